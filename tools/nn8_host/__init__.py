@@ -1,0 +1,1 @@
+"""The host side of nn8: compiler, command line, trainer and emulator drivers."""
