@@ -1,0 +1,1 @@
+"""Makes models for tests, and runs them on the oracle."""

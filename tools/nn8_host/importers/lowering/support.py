@@ -1,0 +1,114 @@
+"""Which layers can be lowered, and what to tell the user about those that cannot."""
+
+from nn8_host.errors import Refusal
+from nn8_host.importers.lowering import (
+    activations,
+    convolutions,
+    elementwise,
+    floats,
+    movement,
+    reductions,
+    shapes,
+    state,
+)
+from nn8_host.importers.lowering.builder import Lowering
+from nn8_host.importers.network import Layer, Network
+
+_ARITHMETIC = {
+    **convolutions.LOWERINGS,
+    **reductions.LOWERINGS,
+    **elementwise.LOWERINGS,
+    **activations.LOWERINGS,
+}
+LOWERINGS = {
+    **_ARITHMETIC,
+    **movement.LOWERINGS,
+    **floats.LOWERINGS,
+    **shapes.LOWERINGS,
+    **state.LOWERINGS,
+}
+
+_INDEX_TYPES = {"int32", "int64"}
+_LAYERS_NAMED = 4
+_FULL_INT8 = (
+    "export from the original with a representative_dataset and "
+    "supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]"
+)
+_RECURRENT = "recurrent layers run only unrolled: export a GRU or LSTM with unroll=True"
+_REMEDIES = {
+    "LSTM": _RECURRENT,
+    "RNN": _RECURRENT,
+    "GRU": _RECURRENT,
+    "WHILE": _RECURRENT,
+    "SVDF": "use a depthwise and a pointwise convolution in its place",
+    "'Flex": "it needs all of TensorFlow: export without SELECT_TF_OPS, replacing what then fails",
+    "custom operator": "take it out of the model and do that step in your own code",
+    "RESIZE_BILINEAR": 'use interpolation="nearest"',
+}
+
+
+def lowering_for(layer: Layer) -> Lowering | None:
+    if all(tensor.type in _INDEX_TYPES for tensor in layer.inputs + layer.outputs):
+        return shapes.INTEGER_LOWERINGS.get(layer.operator) or LOWERINGS.get(layer.operator)
+    return LOWERINGS.get(layer.operator)
+
+
+def check_supported(network: Network) -> None:
+    """Refuse with everything that stands in the way, so that one new export is enough."""
+    problems: dict[tuple[str, str], list[str]] = {}
+    is_float = not any(t.scales for layer in network.layers for t in layer.inputs + layer.outputs)
+    for layer in network.setup + network.layers:
+        if lowering_for(layer) is None:
+            key = (f"{layer.operator} is not supported", remedy(layer.operator))
+        elif (wrong := _wrong_type(layer)) is None:
+            continue
+        elif wrong == "float32" and is_float:
+            key = ("the model is float", "make it int8 with `nn8 quantize MODEL --data SAMPLES`")
+        elif wrong == "float32":
+            key = ("activations are float, in a model that is partly quantised", _FULL_INT8)
+        else:
+            key = (f"{wrong} tensors are not supported", _FULL_INT8)
+        problems.setdefault(key, []).append(layer.name)
+    refuse(problems)
+
+
+def remedy(operator: str) -> str:
+    found = (text for word, text in _REMEDIES.items() if word in operator)
+    return next(found, "replace it with operators from docs/operators.md")
+
+
+def refuse(problems: dict[tuple[str, str], list[str]]) -> None:
+    """`problems` has the layers' names for each cause and remedy."""
+    lines = []
+    for (cause, advice), names in problems.items():
+        more = f" and {len(names) - _LAYERS_NAMED} more" if names[_LAYERS_NAMED:] else ""
+        where = f"layer{'s' if names[1:] else ''} {', '.join(names[:_LAYERS_NAMED])}{more}"
+        lines.append(f"\n  {cause} ({where}); {advice}")
+    if lines:
+        raise Refusal("this model cannot run:" + "".join(lines))
+
+
+def _wrong_type(layer: Layer) -> str | None:
+    """The first type that this layer's lowering cannot take."""
+    operator, tensors, allowed = layer.operator, layer.inputs + layer.outputs, {"int8"}
+    if lowering_for(layer) in shapes.INTEGER_LOWERINGS.values():
+        return None
+    if operator == "TRANSPOSE_CONV":
+        tensors = layer.inputs[1:3] + layer.outputs
+    elif operator in convolutions.LOWERINGS:
+        tensors = layer.inputs[:2] + layer.outputs
+    elif operator.startswith("ARG_"):
+        tensors = layer.inputs[:1]
+    elif operator in reductions.LOWERINGS:
+        tensors = layer.inputs[:1] + layer.outputs
+    elif operator in state.LOWERINGS:
+        allowed = {"int8", "resource"}
+    elif operator == "NEG":
+        allowed = {"float32"}
+    elif operator == "QUANTIZE":
+        allowed = {"int8", "uint8", "float32"}
+    elif operator == "DEQUANTIZE":
+        tensors, allowed = layer.inputs, {"int8", "uint8"}
+    elif operator not in _ARITHMETIC:
+        allowed = {"int8", "uint8", "float32", "none", *_INDEX_TYPES}
+    return next((tensor.type for tensor in tensors if tensor.type not in allowed), None)
