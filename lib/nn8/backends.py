@@ -1,0 +1,46 @@
+"""Finds the fastest back end that loads.
+
+A back end is a module with these functions. Operands and spaces are described in layout.py.
+
+    run_part(steps, at, spaces, first, last, first_channel, last_channel)
+    run(steps, spaces, frames)              optional; walk.run does the same with run_part
+    move(spaces, result, source, size)      the two may overlap
+    same(spaces, one, other, size)
+    store(spaces, result, data, size, skip=0)   from any buffer
+    size_of(data)                           in bytes
+"""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+from . import layout
+
+BACKENDS = ("native", "viper", "python")
+
+# Why each back end that was tried and passed over did not load.
+unavailable: dict[str, str] = {}
+
+
+def _import(name: str) -> "Any":
+    if name != "native":
+        return __import__("nn8." + name, None, None, ("run_part",))
+    import _nn8
+
+    if _nn8.version() != layout.VERSION:
+        raise ImportError("_nn8 is from another release of nn8")
+    return _nn8
+
+
+def choose(wanted: str | None = None) -> "tuple[str, Any]":
+    """The name and module of the wanted back end, or else of the best one."""
+    if wanted is not None and wanted not in BACKENDS:
+        raise ValueError(f"unknown back end {wanted}: choose from " + ", ".join(BACKENDS))
+    for name in (wanted,) if wanted else BACKENDS:
+        if wanted or name not in unavailable or name == "python":
+            try:
+                return name, _import(name)
+            # A .mpy for another CPU raises ValueError, and a port without viper SyntaxError.
+            except (ImportError, ValueError, SyntaxError, MemoryError) as error:
+                unavailable[name] = f"{type(error).__name__}: {error}"
+    raise ImportError(f"the {name} back end cannot load: {unavailable[name]}")

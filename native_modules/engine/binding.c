@@ -1,0 +1,101 @@
+// The `_nn8` module: the engine as a back end. lib/nn8/backends.py describes its functions.
+
+#include "../binding.h"
+#include "nn8.h"
+
+static void *start_of(mp_obj_t buffer, size_t *size) {
+    mp_buffer_info_t info;
+    mp_get_buffer_raise(buffer, &info, MP_BUFFER_READ);
+    *size = info.len;
+    return info.buf;
+}
+
+static mp_obj_t *items_of(mp_obj_t spaces) {
+    size_t count;
+    mp_obj_t *items;
+    mp_obj_get_array(spaces, &count, &items);
+    if (count != NN8_SPACES) {
+        mp_raise_ValueError(MP_ERROR_TEXT("spaces"));
+    }
+    return items;
+}
+
+static void find_spaces(mp_obj_t list, uint8_t **spaces) {
+    mp_obj_t *items = items_of(list), none = mp_const_none;
+    size_t size;
+    for (int i = 0; i < NN8_SPACES; i++) {
+        spaces[i] = items[i] == none ? NULL : start_of(items[i], &size);
+    }
+}
+
+static uint8_t *address(mp_obj_t *spaces, mp_obj_t operand) {
+    size_t size;
+    mp_int_t at = binding_int(operand);
+    return (uint8_t *)start_of(spaces[at & (NN8_SPACES - 1)], &size) + (at >> 3);
+}
+
+static mp_obj_t version(size_t n_args, const mp_obj_t *args) {
+    (void)n_args, (void)args;
+    return MP_OBJ_NEW_SMALL_INT(NN8_VERSION);
+}
+
+static mp_obj_t run(size_t n_args, const mp_obj_t *args) {
+    uint8_t *spaces[NN8_SPACES];
+    size_t size;
+    const int32_t *steps = start_of(args[0], &size);
+    (void)n_args;
+    find_spaces(args[1], spaces);
+    nn8_run(steps, size >> 2, spaces, binding_int(args[2]));
+    return mp_const_none;
+}
+
+static mp_obj_t run_part(size_t n_args, const mp_obj_t *args) {
+    uint8_t *spaces[NN8_SPACES];
+    size_t size;
+    const int32_t *steps = start_of(args[0], &size);
+    nn8_part part;
+    (void)n_args;
+    find_spaces(args[2], spaces);
+    part.first = binding_int(args[3]), part.last = binding_int(args[4]);
+    part.first_channel = binding_int(args[5]), part.last_channel = binding_int(args[6]);
+    nn8_run_part(steps + binding_int(args[1]), spaces, &part);
+    return mp_const_none;
+}
+
+static mp_obj_t move(size_t n_args, const mp_obj_t *args) {
+    mp_obj_t *spaces = items_of(args[0]);
+    (void)n_args;
+    nn8_move(address(spaces, args[1]), address(spaces, args[2]), binding_int(args[3]));
+    return mp_const_none;
+}
+
+static mp_obj_t same(size_t n_args, const mp_obj_t *args) {
+    mp_obj_t *spaces = items_of(args[0]);
+    (void)n_args;
+    int equal = nn8_same(address(spaces, args[1]), address(spaces, args[2]), binding_int(args[3]));
+    return equal ? mp_const_true : mp_const_false;
+}
+
+static mp_obj_t store(size_t n_args, const mp_obj_t *args) {
+    size_t size;
+    const uint8_t *data = (uint8_t *)start_of(args[2], &size) + (n_args > 4 ? binding_int(args[4]) : 0);
+    nn8_move(address(items_of(args[0]), args[1]), data, binding_int(args[3]));
+    return mp_const_none;
+}
+
+static mp_obj_t size_of(size_t n_args, const mp_obj_t *args) {
+    size_t size;
+    (void)n_args;
+    start_of(args[0], &size);
+    return MP_OBJ_NEW_SMALL_INT(size);
+}
+
+#define FUNCTIONS(F) \
+    F(MP_QSTR_version, version, 0, 0) \
+    F(MP_QSTR_run, run, 3, 3) \
+    F(MP_QSTR_run_part, run_part, 7, 7) \
+    F(MP_QSTR_move, move, 4, 4) \
+    F(MP_QSTR_same, same, 4, 4) \
+    F(MP_QSTR_store, store, 4, 5) \
+    F(MP_QSTR_size_of, size_of, 1, 1)
+BINDING_MODULE(MP_QSTR__nn8, nn8_module, FUNCTIONS)

@@ -1,0 +1,134 @@
+// The inner loops: all that a CPU has to supply. portable.c has each one in plain C, and leaves out
+// those for which the CPU's section below defines NN8_OWN_<NAME>.
+//
+// A quad is four int8 values. Widened, it is two words, whose content is the CPU's own business.
+// Stored weights are unsigned: each is the weight plus 128. Sums wrap at 32 bits. Pointers are
+// aligned to four bytes unless it says otherwise, steps between pointers are in bytes, and counts
+// are at least one. A product of pairs may be wrong if a quad of weights holds -128 twice: the
+// caller repairs that. Assembly reads these structures by position.
+
+#ifndef NN8_CPU_H
+#define NN8_CPU_H
+
+#if defined(NN8_PORTABLE)
+// Plain C, whatever the CPU.
+#elif defined(__ARM_ARCH_6M__)
+#define NN8_ARMV6M
+#endif
+
+#ifndef NN8_LANE_STEP
+// A panel holds lanes in groups of four, each lane a list of widened quads. A step of 1 keeps a
+// lane's words together, and a step of 4 interleaves the words of a group.
+#define NN8_LANE_STEP 1
+#endif
+
+#ifndef NN8_DENSE_QUADS
+#define NN8_DENSE_QUADS 64
+#endif
+
+#ifndef __ASSEMBLER__
+
+#include "../arithmetic.h"
+
+static inline nn8_word *nn8_lane(nn8_word *panel, int32_t quads, int32_t lane) {
+    return NN8_LANE_STEP == 1 ? panel + 2 * quads * lane : panel + 2 * quads * (lane & -4) + (lane & 3);
+}
+
+// Widen `lines` lines of `quads` quads each, one after another, into a lane. `from` and
+// `line_step` may be unaligned.
+void nn8_widen(nn8_word *lane, const int8_t *from, int32_t quads, int32_t lines, int32_t line_step);
+
+// sums[channel * whole_words(lanes) + lane] = that channel's weights . that lane.
+// Lanes beyond the last, up to a whole group, hold anything and may be computed.
+typedef struct {
+    nn8_int *sums;
+    const nn8_word *panel;
+    int32_t quads, lanes;
+    const uint8_t *weights;
+    int32_t weight_step, channels;
+} nn8_dot_job;
+void nn8_dot(const nn8_dot_job *job);
+
+// The reverse, for few channels: the panel's lanes are weights, and a window slides down a column
+// of input. The column is `above` lines of padding, `inside` lines from `from`, and `below` more of
+// padding; any of those may be zero. A line is `line_quads` quads, and `from` and `line_step` may
+// be unaligned. Window w is `quads` quads from quad w * `advance`, the last ends with the column,
+// and sums[lane * windows + w] = window . lane. `from` may lie in `sums`, so widen it all first.
+// layout.h has the limits: NN8_MOST_NARROW_...
+typedef struct {
+    nn8_int *sums;
+    const nn8_word *panel;
+    int32_t quads, lanes, windows, advance;
+    const int8_t *from;
+    int32_t line_quads, line_step, above, inside, below;
+    uint32_t padding;  // A quad.
+} nn8_slide_job;
+void nn8_slide(const nn8_slide_job *job);
+
+// sums[channel] = that channel's start + its weights . input, for at most NN8_DENSE_QUADS quads.
+// `starts` may be `sums`.
+typedef struct {
+    nn8_int *sums;
+    const int8_t *input;
+    int32_t quads;
+    const uint8_t *weights;
+    int32_t weight_step, channels;
+    const nn8_int *starts;
+    int32_t start_step;
+} nn8_dense_job;
+void nn8_dense(const nn8_dense_job *job);
+
+// result = clamp(scale(sum + bias) + zero_point), for `runs` runs of `count` adjacent sums.
+// Each run has its own bias and scale (multiplier, then shift), unless their steps are zero.
+// Scales come from the file unchecked: a bad one may give any bytes, but must do no harm.
+typedef struct {
+    const nn8_int *sums;
+    int8_t *result;  // Unaligned.
+    int32_t count, result_step;
+    int32_t runs, sums_run_step, result_run_step;
+    const nn8_int *bias, *scale;
+    int32_t bias_step, scale_step;
+    int32_t zero_point, low, high;
+} nn8_requantize_job;
+void nn8_requantize(const nn8_requantize_job *job);
+
+// Sign-extend `runs` runs of `count` scattered bytes, each to a word.
+typedef struct {
+    nn8_int *to;
+    const int8_t *from;  // Unaligned.
+    int32_t count, to_step, from_step;
+    int32_t runs, to_run_step, from_run_step;
+} nn8_gather_job;
+void nn8_gather(const nn8_gather_job *job);
+
+// sums[pixel] = the sum over taps of from[places[pixel] + offsets[tap]] * weights[tap].
+// `places` and `sums` have room, and valid places, for a whole group of four.
+// `table` is 2 * taps words, of which the even ones are the offsets and the odd ones are free.
+typedef struct {
+    nn8_int *sums;
+    const int8_t *from;  // Unaligned.
+    const nn8_int *places;
+    int32_t pixels;
+    nn8_int *table;
+    int32_t taps;
+    const uint8_t *weights;  // Unaligned.
+} nn8_taps_job;
+void nn8_taps(const nn8_taps_job *job);
+
+// A 3x3 filter over a plane of (count + 2) rows of (runs + 2) words, a column at a time:
+// sums[run * count + i] = the sum of plane[i + a][run + b] * weights[a * down + b * across].
+// No two of the weights are -128.
+typedef struct {
+    nn8_int *sums;
+    const nn8_int *plane;
+    int32_t count, runs;
+    const uint8_t *weights;  // Unaligned.
+    int32_t down, across;
+} nn8_filter_job;
+void nn8_filter_3x3(const nn8_filter_job *job);
+
+// Copy `blocks` blocks of 16 bytes, first to last. `to` is below `from`, or apart from it.
+void nn8_move_blocks(nn8_word *to, const nn8_word *from, int32_t blocks);
+
+#endif
+#endif
