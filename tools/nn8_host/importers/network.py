@@ -4,9 +4,10 @@ Each file format is read into this, so that every operator is lowered in one pla
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from nn8_host.errors import Refusal
@@ -33,9 +34,14 @@ class Tensor:
     scales: tuple[float, ...] = ()
     zero_points: tuple[int, ...] = ()
     data: NDArray[Any] | None = None
+    is_open: bool = False  # The file does not know its shape; lowering works it out.
 
     def __post_init__(self) -> None:
         check_shape(self.shape, f"tensor {self.name!r}")
+
+    def like(self) -> "Tensor":
+        """Another computed tensor with this type and quantisation, and any shape."""
+        return replace(self, data=None, is_open=True)
 
     @property
     def size(self) -> int:
@@ -81,6 +87,11 @@ class Network:
     outputs: list[Tensor]
     layers: list[Layer]
     setup: list[Layer] = field(default_factory=list)
+
+
+def constant(values: Any, type: str = "int32") -> Tensor:
+    data = np.asarray(values, type)
+    return Tensor("constant", data.shape, type, data=data)
 
 
 def check_shape(shape: Shape, what: str) -> None:

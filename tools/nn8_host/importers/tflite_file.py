@@ -76,7 +76,9 @@ class _Reader:
             table = graph.Operators(number)
             operator = self.operator(table.OpcodeIndex())
             inputs, outputs = tensors(table, "Inputs"), tensors(table, "Outputs")
-            layers.append(Layer(f"{number} {operator}", operator, inputs, outputs, _options(table)))
+            layers.append(
+                Layer(f"{number} {operator}", operator, inputs, outputs, self.options(table))
+            )
         network = Network(tensors(graph, "Inputs"), tensors(graph, "Outputs"), layers)
         if index == 0 and self.model.SignatureDefsLength():
             self.name_edges(_item(self.model, "SignatureDefs", 0), tensor)
@@ -101,6 +103,7 @@ class _Reader:
         name, shape = _text(table.Name()), self.vector(table, "Shape")
         check_shape(shape, f"tensor {name!r}")
         tensor = Tensor(name, shape, _TYPES.get(table.Type(), f"type {table.Type()}"))
+        tensor.is_open = not shape or -1 in self.vector(table, "ShapeSignature")
         if quantization := table.Quantization():
             tensor.scales = self.vector(quantization, "Scale")
             tensor.zero_points = self.vector(quantization, "ZeroPoint")
@@ -111,6 +114,21 @@ class _Reader:
             element = np.dtype(tensor.type).newbyteorder("<")
             tensor.data = np.frombuffer(stored, element).reshape(shape)
         return tensor
+
+    def options(self, operator: Any) -> dict[str, Any]:
+        stored, kind = (
+            operator.BuiltinOptions(),
+            _OPTIONS.get(operator.BuiltinOptionsType(), "NONE"),
+        )
+        if stored is None or kind == "NONE":
+            return {}
+        table, options = getattr(tflite, kind)(), {}
+        table.Init(stored.Bytes, stored.Pos)
+        for name, field in _fields(kind).items():
+            is_vector = hasattr(table, f"{field}AsNumpy")
+            value = self.vector(table, field) if is_vector else getattr(table, field)()
+            options[name] = _ENUMERATED_OPTIONS.get(name, {}).get(value, value)
+        return options
 
     def stored(self, index: int) -> memoryview:
         table = _item(self.model, "Buffers", index)
@@ -137,25 +155,11 @@ def _text(stored: bytes | None) -> str:
     return (stored or b"")[:_LONGEST_NAME].decode(errors="replace")
 
 
-def _options(operator: Any) -> dict[str, Any]:
-    stored, kind = operator.BuiltinOptions(), _OPTIONS.get(operator.BuiltinOptionsType(), "NONE")
-    if stored is None or kind == "NONE":
-        return {}
-    table = getattr(tflite, kind)()
-    table.Init(stored.Bytes, stored.Pos)
-    options = {}
-    for name, accessor in _scalar_fields(type(table)).items():
-        value = accessor(table)
-        options[name] = _ENUMERATED_OPTIONS.get(name, {}).get(value, value)
-    return options
-
-
 @functools.cache
-def _scalar_fields(table: type) -> dict[str, Callable[[Any], Any]]:
+def _fields(kind: str) -> dict[str, str]:
+    """An options table's accessors, by the schema's name for each field."""
     return {
-        re.sub("(?<=.)([A-Z])", r"_\1", name).lower(): member
-        for name, member in vars(table).items()
-        if inspect.isfunction(member)
-        and member.__code__.co_argcount == 1
-        and not name.endswith(("AsNumpy", "Length", "IsNone"))
+        re.sub("(?<=.)([A-Z])", r"_\1", name).lower(): name
+        for name, member in vars(getattr(tflite, kind)).items()
+        if inspect.isfunction(member) and not name.endswith(("Init", "AsNumpy", "Length", "IsNone"))
     }

@@ -1,5 +1,7 @@
 """From a Network's many operators to the graph's few kinds of operation."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 import numpy as np
@@ -8,6 +10,7 @@ from nn8_host.errors import Refusal
 from nn8_host.graph import Buffer, Graph, Port
 from nn8_host.importers.lowering import floats, movement
 from nn8_host.importers.lowering.builder import Builder
+from nn8_host.importers.lowering.dilation import restore_dilations
 from nn8_host.importers.lowering.simplify import simplify
 from nn8_host.importers.lowering.support import check_supported, lowering_for
 from nn8_host.importers.lowering.view import View
@@ -18,38 +21,50 @@ _RESHAPES = ("RESHAPE", "SQUEEZE", "EXPAND_DIMS")
 
 def lower(network: Network) -> Graph:
     check_supported(network)
-    if not network.inputs or not network.outputs:
-        raise Refusal("the model has no input or no output")
     builder = Builder()
-    builder.wanted = floats.find_wanted(network.layers, movement.LOWERINGS)
-    inputs = [_input(builder, tensor) for tensor in network.inputs]
-    for builder.is_setup, layers in ((True, network.setup), (False, network.layers)):
-        for layer in layers:
-            _lower_or_refuse(builder, layer)
+    builder.is_setup = True
+    builder.wanted = floats.find_wanted(network, movement.LOWERINGS)
+    inputs = [add_input(builder, tensor) for tensor in network.inputs]
+    for layer in network.setup:
+        with blaming(layer.name):
+            add_layer(builder, layer)
+    builder.is_setup = False
+    for layer in restore_dilations(network.layers):
+        with blaming(layer.name):
+            add_layer(builder, layer)
+    return finish(builder, inputs, network.outputs)
+
+
+def finish(builder: Builder, inputs: list[Port], outputs: list[Tensor]) -> Graph:
+    if not inputs or not outputs:
+        raise Refusal("the model has no input or no output")
     taken = {port.buffer for port in inputs}
-    outputs = [_output(builder, tensor, taken) for tensor in network.outputs]
-    graph = Graph(inputs, outputs, builder.operations)
+    graph = Graph(inputs, [_output(builder, t, taken) for t in outputs], builder.operations)
     simplify(graph)
     return graph
 
 
-def _lower_or_refuse(builder: Builder, layer: Layer) -> None:
-    builder.layer = layer.name
+@contextmanager
+def blaming(layer: str) -> Iterator[None]:
+    """Whatever goes wrong inside becomes a refusal that names this layer."""
     try:
         with np.errstate(all="ignore"):  # Overflow gives infinity, as it does in TFLM.
-            _lower_layer(builder, layer)
+            yield
     except Refusal as refusal:
-        raise Refusal(f"layer {layer.name}: {refusal}") from refusal
+        raise Refusal(f"layer {layer}: {refusal}") from refusal
     except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError) as error:
         # Its shapes, axes and options come from the file, and can contradict in many ways.
-        raise Refusal(f"layer {layer.name} is malformed ({error}); export it again") from error
+        raise Refusal(f"layer {layer} is malformed ({error}); export it again") from error
 
 
-def _lower_layer(builder: Builder, layer: Layer) -> None:
+def add_layer(builder: Builder, layer: Layer) -> None:
+    builder.layer = layer.name
     if any(_holds_indices(builder, tensor) for tensor in layer.inputs):
-        if layer.operator not in _RESHAPES or layer.inputs[0].size != layer.outputs[0].size:
+        if layer.operator not in _RESHAPES:
             raise Refusal("it reads int32 values that depend on the input; end the model before it")
-        builder.views[layer.outputs[0]] = builder.view(layer.inputs[0])
+        result = layer.outputs[0]
+        result.shape = movement.new_shape(builder, layer)
+        builder.views[result] = builder.reshape(builder.view(layer.inputs[0]), (result.size, 4))
         return
     if layer.operator in movement.LOWERINGS:
         floats.hold_results(builder, layer)
@@ -59,7 +74,8 @@ def _lower_layer(builder: Builder, layer: Layer) -> None:
     views = [results] if isinstance(results, View) else results
     for tensor, view in zip(layer.outputs, views, strict=True):
         if layer.operator.startswith("ARG_"):
-            builder.views[tensor] = builder.reshape(view, (tensor.size, 4))
+            tensor.shape = view.shape[:-1]
+            builder.views[tensor] = view
         elif tensor.type in ("int32", "int64") and not view.is_constant:
             raise Refusal(f"its result cannot be {tensor.type}")
         else:
@@ -71,7 +87,7 @@ def _holds_indices(builder: Builder, tensor: Tensor) -> bool:
     return tensor.type == "int32" and view is not None and not view.is_constant
 
 
-def _input(builder: Builder, tensor: Tensor) -> Port:
+def add_input(builder: Builder, tensor: Tensor) -> Port:
     if tensor.type not in ("int8", "uint8", "float32"):
         raise Refusal(f"input {tensor.name!r} is {tensor.type}; export it as int8, uint8 or float")
     if tensor.type == "float32":

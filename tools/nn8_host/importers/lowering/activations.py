@@ -16,7 +16,6 @@ from nn8_host.importers.lowering.fixed_point import (
     rescale,
     shift_left,
     shift_right,
-    single,
     to_scale,
 )
 from nn8_host.importers.lowering.view import View
@@ -26,8 +25,13 @@ Table = Callable[[Layer, Quantization, Quantization], Integers]
 
 
 def _relu(_: Layer, held: Quantization, out: Quantization) -> Integers:
-    steps = rescale(BYTES - held.zero_point, to_scale(single(held.scale / out.scale)))
+    steps = rescale(BYTES - held.zero_point, to_scale(held.scale / out.scale))
     return np.maximum(steps, 0) + out.zero_point
+
+
+def _absolute(_: Layer, held: Quantization, out: Quantization) -> Integers:
+    scale = to_scale(held.scale / out.scale)
+    return rescale(np.abs(BYTES - held.zero_point), scale) + out.zero_point
 
 
 def _relu6(_: Layer, held: Quantization, __: Quantization) -> Integers:
@@ -37,8 +41,8 @@ def _relu6(_: Layer, held: Quantization, __: Quantization) -> Integers:
 
 def _leaky_relu(layer: Layer, held: Quantization, out: Quantization) -> Integers:
     values, alpha = BYTES - held.zero_point, layer.option("alpha")
-    above = rescale(values, to_scale(single(held.scale / out.scale)))
-    below = rescale(values, to_scale(single(single(held.scale * abs(alpha)) / out.scale)))
+    above = rescale(values, to_scale(held.scale / out.scale))
+    below = rescale(values, to_scale(held.scale * abs(alpha) / out.scale))
     return np.where(values >= 0, above, below if alpha >= 0 else -below) + out.zero_point
 
 
@@ -58,7 +62,7 @@ def _hard_swish(_: Layer, held: Quantization, out: Quantization) -> Integers:
     """x * clip(x / 3, -1, 1) moved to 0..1, all in 16 bits."""
 
     def narrow(real: float) -> tuple[int, int]:
-        scale = to_scale(single(real))
+        scale = to_scale(real)
         return min((scale.multiplier + (1 << 15)) >> 16, (1 << 15) - 1), scale.shift
 
     values, fine = (BYTES - held.zero_point) << 7, held.scale / 128
@@ -89,6 +93,7 @@ def _lowering(table: Table) -> Lowering:
 LOWERINGS: dict[str, Lowering] = {
     "RELU": _lowering(_relu),
     "RELU6": _lowering(_relu6),
+    "ABS": _lowering(_absolute),
     "LEAKY_RELU": _lowering(_leaky_relu),
     "LOGISTIC": _lowering(_sigmoid),
     "TANH": _lowering(_sigmoid),

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nn8_host.errors import Refusal
 from nn8_host.graph import Buffer, Lookup, Operation
-from nn8_host.importers.lowering.fixed_point import BYTES
+from nn8_host.importers.lowering.fixed_point import BYTES, Integers
 from nn8_host.importers.lowering.view import View, copies, without_ones
 from nn8_host.importers.network import MOST_ELEMENTS, Layer, Quantization, Shape, Tensor
 
@@ -41,6 +41,7 @@ class Builder:
         self.variables: dict[str, Buffer] = {}
         self.is_setup = False
         self._buffers: dict[View, Buffer] = {}
+        self._lookups: dict[Buffer, Lookup] = {}
         self._constant_elements = 0
 
     def view(self, tensor: Tensor) -> View:
@@ -53,7 +54,9 @@ class Builder:
     def define(self, tensor: Tensor, view: View) -> None:
         if tensor in self.views:
             raise Refusal(f"tensor {tensor.name!r} is written twice")
-        if without_ones(view.shape) != without_ones(tensor.shape):
+        if tensor.is_open:
+            tensor.shape = view.shape
+        elif without_ones(view.shape) != without_ones(tensor.shape):
             raise Refusal(
                 f"its result has shape {list(view.shape)}, but the file says {list(tensor.shape)}; "
                 "export with fixed sizes and a batch of 1"
@@ -143,6 +146,13 @@ class Builder:
             )
         return result
 
+    def transpose(self, view: View, order: Sequence[int]) -> View:
+        result = view.transposed(order)
+        if padding := self.paddings.get(view):
+            margins = tuple(padding.margins[axis] for axis in order)
+            self.paddings[result] = Padding(padding.inner.transposed(order), margins, padding.fill)
+        return result
+
     def assemble(self, shape: Shape, parts: Sequence[tuple[View, Sequence[slice]]]) -> View:
         """A tensor made of parts, each with the region that it fills."""
         result = self.blank(shape)
@@ -170,7 +180,14 @@ class Builder:
         shape[axis] = end
         return self.assemble(tuple(shape), parts)
 
-    def lookup(self, view: View, table: NDArray[Any]) -> View:
+    def origin(self, view: View) -> tuple[View, Integers]:
+        """The view before any lookups, and the table that leads from it to this one."""
+        if isinstance(view.base, Buffer) and view.base in self._lookups:
+            lookup = self._lookups[view.base]
+            return replace(view, base=lookup.source), lookup.table.astype(np.int64)
+        return view, BYTES
+
+    def lookup(self, view: View, table: Integers) -> View:
         """`table` has the result for each of BYTES, and is clipped here."""
         entries = np.clip(table, -128, 127).astype(np.int8)
         if (entries == BYTES).all():
@@ -178,7 +195,12 @@ class Builder:
         if view.is_constant:
             self.count_constant(view.size)
             return View.of(entries[view.values().astype(np.uint8)])
-        return self.compute(Lookup, view, view.shape, entries)
+        root, earlier = self.origin(view)
+        result = self.blank(view.shape)
+        lookup = Lookup(self.layer, self.buffer(root), self.buffer(result), entries[earlier])
+        self._lookups[lookup.result] = lookup
+        self.emit(lookup)
+        return result
 
 
 Lowering = Callable[[Builder, Layer], View | Sequence[View]]

@@ -3,21 +3,23 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nn8_host.errors import Refusal
 from nn8_host.graph import Axis, Convolution, Depthwise, Int8s, Int32s, Requantize, Window
 from nn8_host.importers.lowering.builder import Builder, Lowering
-from nn8_host.importers.lowering.fixed_point import requantizer, single, to_scale
+from nn8_host.importers.lowering.fixed_point import requantizer
 from nn8_host.importers.lowering.view import View
 from nn8_host.importers.lowering.windows import slide, window_axes
-from nn8_host.importers.network import Layer, Tensor
+from nn8_host.importers.network import Layer, Tensor, check_shape
 
 
 @dataclass(frozen=True)
 class Filters:
-    weights: Int8s  # out channels, kernel y, kernel x, in channels of a group
+    weights: NDArray[Any]  # out channels, kernel y, kernel x, in channels of a group
     bias: Int32s
     input_zero_point: int
     requantize: Requantize
@@ -36,6 +38,8 @@ def convolve(builder: Builder, source: View, y: Axis, x: Axis, filters: Filters)
     groups = channels // depth
     if channels % depth or count % groups:
         raise Refusal(f"its weights {list(filters.weights.shape)} do not fit {channels} channels")
+    if filters.weights.dtype != np.int8:
+        source, x, filters = _narrowed(source, x, filters)
     if groups > 1 and depth > 1:
         each, results = count // groups, []
         for group in range(groups):
@@ -60,6 +64,22 @@ def convolve(builder: Builder, source: View, y: Axis, x: Axis, filters: Filters)
     return slide(builder, source, y, x, emit)
 
 
+def _narrowed(source: View, x: Axis, filters: Filters) -> tuple[View, Axis, Filters]:
+    """Asymmetric weights need nine bits: repeat each column, and share its weights among the repeats."""
+    weights = filters.weights
+    repeats = max(-(int(weights.min()) // 128), -(-int(weights.max()) // 127), 1)
+    if repeats > 1:
+        count, rows, columns, depth = weights.shape
+        width = ((columns - 1) * x.dilation + 1) * repeats
+        check_shape((count, rows, width, depth), "its kernel")
+        weights = np.zeros((count, rows, width, depth), np.int8)
+        for repeat in range(repeats):
+            weights[:, :, repeat :: x.dilation * repeats] = (filters.weights + repeat) // repeats
+        source = source.take(2, np.arange(x.size * repeats) // repeats)
+        x = Axis(x.size * repeats, x.out, width, x.stride * repeats, pad=x.pad * repeats)
+    return source, x, replace(filters, weights=weights.astype(np.int8))
+
+
 def convolution(builder: Builder, layer: Layer) -> View:
     weights = _weights(builder, layer.inputs[1], 4)
     if layer.operator == "DEPTHWISE_CONV_2D":
@@ -82,21 +102,20 @@ def fully_connected(builder: Builder, layer: Layer) -> View:
     source, stored = layer.inputs[:2]
     weights = _weights(builder, stored, 2)[:, None, None, :]
     filters = _filters(builder, layer, source, weights, layer.optional_input(2))
-    if len(stored.scales) == 1:
-        product = single(source.quantization.scale * stored.scales[0])
-        scale = to_scale(product / layer.outputs[0].quantization.scale)
-        filters = replace(filters, requantize=replace(filters.requantize, scales=(scale,)))
     rows = source.size // weights.shape[3]
     view = builder.reshape(builder.view(source), (1, rows, 1, weights.shape[3]))
     result = convolve(builder, view, Axis(rows, rows), Axis(1, 1), filters)
-    return builder.reshape(result, layer.outputs[0].shape)
+    leading = source.shape[:-1] if layer.option("keep_num_dims") else (rows,)
+    shape = (*leading, len(weights)) if layer.outputs[0].is_open else layer.outputs[0].shape
+    return builder.reshape(result, shape)
 
 
 def transposed_convolution(builder: Builder, layer: Layer) -> View:
     """Outputs a stride apart meet the same taps, so each such phase is a plain convolution."""
     weights = _weights(builder, layer.inputs[1], 4)
     filters = _filters(builder, layer, layer.inputs[2], weights, layer.optional_input(3))
-    source, shape = builder.view(layer.inputs[2]), layer.outputs[0].shape
+    source, shape = builder.view(layer.inputs[2]), tuple(builder.integers(layer.inputs[0]))
+    check_shape(shape, "its result")
     # It is the gradient of a convolution from our result to our source, and has its padding.
     y, x = window_axes(layer, shape, weights.shape[1:3])
     if (y.out, x.out) != source.shape[1:3]:

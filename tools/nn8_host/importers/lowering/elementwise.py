@@ -13,7 +13,6 @@ from nn8_host.importers.lowering.fixed_point import (
     Integers,
     requantizer,
     rescale,
-    single,
     to_scale,
 )
 from nn8_host.importers.lowering.view import View
@@ -67,8 +66,9 @@ def binary(builder: Builder, layer: Layer) -> View:
         first, second = second, first
     arithmetic = _arithmetic(layer, first, second)
     a, b = builder.view(first), builder.view(second)
-    if first is second:
-        return builder.lookup(a, arithmetic.apply(BYTES, BYTES))
+    (root, a_table), (other_root, b_table) = builder.origin(a), builder.origin(b)
+    if root.is_same(other_root):  # Such as swish, x * logistic(x).
+        return builder.lookup(root, arithmetic.apply(a_table, b_table))
     if (value := _only_value(builder, second)) is not None:
         return builder.lookup(a, arithmetic.apply(BYTES, value)).broadcast(shape)
     if (value := _only_value(builder, first)) is not None:
@@ -93,10 +93,9 @@ def _arithmetic(layer: Layer, first: Tensor, second: Tensor) -> _Arithmetic:
     elif kind == "prelu":
         real, scales = a.scale / out.scale, (a.scale * b.scale / out.scale,)
     else:
-        rounded = single if kind == "subtract" else float
         common = 2 * max(a.scale, b.scale)
-        real = rounded(common / (out.scale * (1 << _HEADROOM)))
-        scales = (rounded(a.scale / common), rounded(b.scale / common))
+        real = common / (out.scale * (1 << _HEADROOM))
+        scales = (a.scale / common, b.scale / common)
     zero_points = (a.zero_point, b.zero_point)
     return _Arithmetic(kind, zero_points, tuple(map(to_scale, scales)), requantizer(layer, real))
 

@@ -1,7 +1,7 @@
 """TFLM's integer arithmetic, on int64 arrays, for multipliers and lookup tables.
 
-Whether a ratio of scales is taken in single or double precision differs from operator to
-operator in TFLM, and shows in the last bit of rare outputs. Callers follow it with `single`.
+Ratios of scales are taken in double precision, as the `tflite-micro` wheel takes them. Older
+releases of TFLM use single precision for some operators, and differ by a step on rare values.
 """
 
 import math
@@ -26,10 +26,6 @@ _ACTIVATION_RANGES = {
     "RELU6": (0.0, 6.0),
     "RELU_N1_TO_1": (-1.0, 1.0),
 }
-
-
-def single(value: float) -> float:
-    return float(np.float32(value))
 
 
 def to_scale(real: float) -> Scale:

@@ -1,6 +1,7 @@
 """QUANTIZE, DEQUANTIZE, and the float tensors between them, which stay int8 on the board."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 
@@ -8,15 +9,20 @@ from nn8_host.errors import Refusal
 from nn8_host.importers.lowering.builder import Builder, Lowering
 from nn8_host.importers.lowering.fixed_point import BYTES, dequantize, quantize, rescale, to_scale
 from nn8_host.importers.lowering.view import View
-from nn8_host.importers.network import Layer, Quantization, Tensor
+from nn8_host.importers.network import Layer, Network, Quantization, Tensor
+
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "NEG": np.negative,
+    "EXP": np.exp,
+    "ELU": lambda x: np.where(x < 0, np.expm1(x), x),
+}
+_UNROUNDED = Quantization(0.0, 0)
 
 
-def find_wanted(
-    layers: Sequence[Layer], moving: Collection[str]
-) -> dict[Tensor, set[Quantization]]:
+def find_wanted(network: Network, moving: Collection[str]) -> dict[Tensor, set[Quantization]]:
     """For each float tensor, how the QUANTIZE layers that its elements reach quantise them."""
-    wanted: dict[Tensor, set[Quantization]] = {}
-    for layer in reversed(layers):
+    wanted = {tensor: {_UNROUNDED} for tensor in network.outputs}
+    for layer in reversed(network.layers):
         for source in (tensor for tensor in layer.inputs if tensor.type == "float32"):
             found = wanted.setdefault(source, set())
             for result in layer.outputs:
@@ -26,12 +32,14 @@ def find_wanted(
                     found.add(result.quantization)
                 elif layer.operator in moving:
                     found |= wanted.get(result, set())
+                elif layer.operator != "SHAPE":
+                    found.add(_UNROUNDED)
     return wanted
 
 
 def only_wanted(builder: Builder, tensor: Tensor) -> Quantization:
     wanted = builder.wanted.get(tensor, set())
-    if len(wanted) != 1:
+    if len(wanted) != 1 or _UNROUNDED in wanted:
         raise Refusal(
             f"the float tensor {tensor.name!r} is not quantised in exactly one way; "
             "export the model with int8 inputs and outputs"
@@ -82,11 +90,12 @@ def dequantize_layer(builder: Builder, layer: Layer) -> View:
     return builder.view(layer.inputs[0])
 
 
-def negate(builder: Builder, layer: Layer) -> View:
-    """Keras writes PReLU with a float NEG. -(q - z) is ~q - ~z, so nothing is rounded."""
-    scale, zero_point = builder.held[layer.inputs[0]]
-    builder.held[layer.outputs[0]] = Quantization(scale, ~zero_point)
-    return builder.lookup(builder.view(layer.inputs[0]), ~BYTES)
+def function(builder: Builder, layer: Layer) -> View:
+    """The converter leaves these in float; between DEQUANTIZE and QUANTIZE they are a table."""
+    source, result = layer.inputs[0], layer.outputs[0]
+    builder.held[result] = only_wanted(builder, result)
+    reals = FUNCTIONS[layer.operator](dequantize(BYTES, builder.held[source]).astype(np.float64))
+    return builder.lookup(builder.view(source), quantize(reals, builder.held[result]))
 
 
 def _quantized(builder: Builder, source: Tensor, out: Quantization) -> View:
@@ -99,5 +108,5 @@ def _quantized(builder: Builder, source: Tensor, out: Quantization) -> View:
 LOWERINGS: dict[str, Lowering] = {
     "QUANTIZE": quantize_layer,
     "DEQUANTIZE": dequantize_layer,
-    "NEG": negate,
+    **dict.fromkeys(FUNCTIONS, function),
 }

@@ -9,15 +9,29 @@ from nn8_host.errors import Refusal
 from nn8_host.importers.lowering.builder import Builder, Lowering, Margins, Padding
 from nn8_host.importers.lowering.floats import as_held, zero_of
 from nn8_host.importers.lowering.view import View
-from nn8_host.importers.network import Layer
+from nn8_host.importers.network import Layer, Shape, check_shape
 
 
 def reshape(builder: Builder, layer: Layer) -> View:
-    return builder.reshape(builder.view(layer.inputs[0]), layer.outputs[0].shape)
+    view = builder.view(layer.inputs[0])
+    return builder.reshape(view, new_shape(builder, layer))
+
+
+def new_shape(builder: Builder, layer: Layer) -> Shape:
+    source, result, given = layer.inputs[0], layer.outputs[0], layer.optional_input(1)
+    if not result.is_open:
+        return result.shape
+    stand_in = np.broadcast_to(0, source.shape)
+    if layer.operator == "SQUEEZE":
+        return stand_in.squeeze(layer.option("squeeze_dims") or None).shape
+    sizes = builder.integers(given) if given else layer.option("new_shape", ())
+    if layer.operator == "EXPAND_DIMS":
+        return np.expand_dims(stand_in, sizes).shape
+    return stand_in.reshape(sizes).shape
 
 
 def transpose(builder: Builder, layer: Layer) -> View:
-    return builder.view(layer.inputs[0]).transposed(builder.integers(layer.inputs[1]))
+    return builder.transpose(builder.view(layer.inputs[0]), builder.integers(layer.inputs[1]))
 
 
 def slice_(builder: Builder, layer: Layer) -> View:
@@ -37,28 +51,29 @@ def strided_slice(builder: Builder, layer: Layer) -> View:
     def is_set(mask: str, index: int) -> bool:
         return bool(layer.option(f"{mask}_mask") >> index & 1)
 
-    axis = 0
+    axis, shape = 0, []
     for index, (begin, end, step) in enumerate(zip(begins, ends, steps, strict=True)):
+        start = None if is_set("begin", index) else begin
         if is_set("ellipsis", index):
             later = sum(not is_set("new_axis", i) for i in range(index + 1, len(begins)))
-            axis = len(view.shape) - later
-        elif not is_set("new_axis", index):
-            start = None if is_set("begin", index) else begin
-            if is_set("shrink_axis", index):
-                view = view.take(axis, [start or 0])
-            else:
-                view = view.take(axis, slice(start, None if is_set("end", index) else end, step))
+            shape += view.shape[axis : (axis := len(view.shape) - later)]
+        elif is_set("new_axis", index):
+            shape.append(1)
+        elif is_set("shrink_axis", index):
+            view, axis = view.take(axis, [start or 0]), axis + 1
+        else:
+            view = view.take(axis, slice(start, None if is_set("end", index) else end, step))
+            shape.append(view.shape[axis])
             axis += 1
-    return view
+    return builder.reshape(view, (*shape, *view.shape[axis:]))
 
 
 def gather(builder: Builder, layer: Layer) -> View:
     if layer.option("batch_dims"):
         raise Refusal("it has batch dimensions; export it without them")
-    view = builder.view(layer.inputs[0]).take(
-        layer.option("axis"), builder.integers(layer.inputs[1])
-    )
-    return builder.reshape(view, layer.outputs[0].shape)
+    (source, indices), axis = layer.inputs, layer.option("axis")
+    view = builder.view(source).take(axis, builder.integers(indices))
+    return builder.reshape(view, _replaced(source.shape, axis, indices.shape))
 
 
 def reverse(builder: Builder, layer: Layer) -> View:
@@ -70,27 +85,35 @@ def reverse(builder: Builder, layer: Layer) -> View:
 
 def tile(builder: Builder, layer: Layer) -> View:
     view = builder.view(layer.inputs[0])
-    for axis, size in enumerate(layer.outputs[0].shape):
-        view = view.take(axis, np.arange(size) % view.shape[axis])
+    times = builder.integers(layer.inputs[1])
+    check_shape(tuple(n * size for n, size in zip(times, view.shape, strict=True)), "its result")
+    for axis, size in enumerate(view.shape):
+        view = view.take(axis, np.tile(np.arange(size), times[axis]))
     return view
 
 
 def broadcast_to(builder: Builder, layer: Layer) -> View:
-    return builder.view(layer.inputs[0]).broadcast(layer.outputs[0].shape)
+    return builder.view(layer.inputs[0]).broadcast(tuple(builder.integers(layer.inputs[1])))
 
 
 def split(builder: Builder, layer: Layer) -> list[View]:
-    if layer.operator == "UNPACK":
-        view, axis = builder.view(layer.inputs[0]), layer.option("axis")
-        sizes = [1] * len(layer.outputs)
-    else:
-        source, where = layer.inputs[::-1] if layer.operator == "SPLIT" else layer.inputs[::2]
-        view, (axis,) = builder.view(source), builder.integers(where)
-        sizes = [result.shape[axis] for result in layer.outputs]
-    if sum(sizes) != view.shape[axis]:
-        raise Refusal(f"its parts do not add up to {view.shape[axis]}")
+    source, where = layer.inputs[::-1] if layer.operator == "SPLIT" else layer.inputs[::2]
+    view, (axis,) = builder.view(source), builder.integers(where)
+    size, count = view.shape[axis], len(layer.outputs)
+    sizes = [size // count] * count
+    if layer.operator == "SPLIT_V":
+        given = builder.integers(layer.inputs[1])
+        sizes = [size - sum(given) - 1 if part == -1 else part for part in given]
+    if sum(sizes) != size:
+        raise Refusal(f"its parts do not add up to {size}")
     bounds = itertools.pairwise(itertools.accumulate(sizes, initial=0))
     return [view.take(axis, slice(begin, end)) for begin, end in bounds]
+
+
+def unpack(builder: Builder, layer: Layer) -> list[View]:
+    view, axis = builder.view(layer.inputs[0]), layer.option("axis")
+    shape = _replaced(view.shape, axis, ())
+    return [builder.reshape(view.take(axis, [i]), shape) for i in range(len(layer.outputs))]
 
 
 def join(builder: Builder, layer: Layer) -> View:
@@ -99,9 +122,8 @@ def join(builder: Builder, layer: Layer) -> View:
     result, axis = layer.outputs[0], layer.option("axis")
     views = [as_held(builder, source, result) for source in layer.inputs]
     if layer.operator == "PACK":
-        shape = list(result.shape)
-        shape[axis] = 1
-        views = [builder.reshape(view, tuple(shape)) for view in views]
+        shape = np.expand_dims(np.broadcast_to(0, views[0].shape), axis).shape
+        views = [builder.reshape(view, shape) for view in views]
     return builder.concatenate(views, axis)
 
 
@@ -125,8 +147,10 @@ def resize_nearest(builder: Builder, layer: Layer) -> View:
     """Which neighbour is nearest is decided in single precision, as in TFLM."""
     view = builder.view(layer.inputs[0])
     corners = layer.option("align_corners")
-    for axis in (1, 2):
-        size, out = view.shape[axis], layer.outputs[0].shape[axis]
+    sizes = builder.integers(layer.inputs[1])
+    check_shape(tuple(sizes), "its result")
+    for axis, out in zip((1, 2), sizes, strict=True):
+        size = view.shape[axis]
         ends = 1 if corners and out > 1 else 0
         places = np.arange(out, dtype=np.float32) + 0.5 * layer.option("half_pixel_centers")
         places = (places * (np.float32(size - ends) / np.float32(out - ends))).astype(np.float64)
@@ -139,10 +163,12 @@ def depth_to_space(builder: Builder, layer: Layer) -> View:
     batch, rows, columns, channels = view.shape
     if layer.operator == "DEPTH_TO_SPACE":
         parts = (batch, rows, columns, block, block, channels // block**2)
+        shape = (batch, rows * block, columns * block, parts[-1])
     else:
         parts = (batch, rows // block, block, columns // block, block, channels)
+        shape = (batch, parts[1], parts[3], channels * block**2)
     view = builder.reshape(view, parts).transposed((0, 1, 3, 2, 4, 5))
-    return builder.reshape(view, layer.outputs[0].shape)
+    return builder.reshape(view, shape)
 
 
 def space_to_batch(builder: Builder, layer: Layer) -> View:
@@ -155,7 +181,7 @@ def space_to_batch(builder: Builder, layer: Layer) -> View:
     parts = [n for size, block in zip(sizes, blocks, strict=True) for n in (size // block, block)]
     view, last = builder.reshape(view, (batch, *parts, channels)), len(parts) + 1
     view = view.transposed((*range(2, last, 2), 0, *range(1, last, 2), last))
-    return builder.reshape(view, layer.outputs[0].shape)
+    return builder.reshape(view, (batch * math.prod(blocks), *parts[::2], channels))
 
 
 def batch_to_space(builder: Builder, layer: Layer) -> View:
@@ -170,6 +196,11 @@ def batch_to_space(builder: Builder, layer: Layer) -> View:
     for axis, (before, after) in enumerate(_margins(builder, layer, 2), 1):
         view = view.take(axis, slice(before, view.shape[axis] - after))
     return view
+
+
+def _replaced(shape: Shape, axis: int, sizes: Shape) -> Shape:
+    axis = range(len(shape))[axis]
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
 def _margins(builder: Builder, layer: Layer, index: int) -> Margins:
@@ -212,7 +243,7 @@ LOWERINGS: dict[str, Lowering] = {
     "BROADCAST_TO": broadcast_to,
     "SPLIT": split,
     "SPLIT_V": split,
-    "UNPACK": split,
+    "UNPACK": unpack,
     "CONCATENATION": join,
     "PACK": join,
     "PAD": pad,

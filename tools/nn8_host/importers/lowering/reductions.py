@@ -82,7 +82,8 @@ def _reduction(builder: Builder, layer: Layer) -> tuple[View, Window, Shape]:
     source = builder.view(layer.inputs[0])
     every = range(len(source.shape))
     chosen = {every[axis] for axis in builder.integers(layer.inputs[1])}
-    shape = tuple(size for axis, size in enumerate(source.shape) if axis not in chosen)
+    kept = [axis for axis in every if layer.option("keep_dims") or axis not in chosen]
+    shape = tuple(1 if axis in chosen else source.shape[axis] for axis in kept)
     reduced = [axis for axis in sorted(chosen) if source.shape[axis] > 1]
     before = list(range(reduced[0] if reduced else 0))
     after = [axis for axis in every if axis not in before + reduced]

@@ -1,5 +1,7 @@
 """Arithmetic on shapes, which are all fixed, so it is done here and never on the board."""
 
+import math
+
 import numpy as np
 
 from nn8_host.importers.lowering.builder import Builder, Lowering
@@ -24,24 +26,26 @@ def shape(_: Builder, layer: Layer) -> View:
 
 
 def fill(builder: Builder, layer: Layer) -> View:
-    return View.of(builder.constant(layer.inputs[1])).broadcast(layer.outputs[0].shape)
+    return builder.view(layer.inputs[1]).broadcast(tuple(builder.integers(layer.inputs[0])))
 
 
 def zeros_like(builder: Builder, layer: Layer) -> View:
-    return zero_of(builder, layer.outputs[0]).broadcast(layer.outputs[0].shape)
+    return zero_of(builder, layer.outputs[0]).broadcast(layer.inputs[0].shape)
 
 
 def product(builder: Builder, layer: Layer) -> View:
     values, axes = builder.constant(layer.inputs[0]), builder.integers(layer.inputs[1])
-    return View.of(np.prod(values, tuple(axes), values.dtype))
+    return View.of(
+        np.prod(values, tuple(axes), values.dtype, keepdims=bool(layer.option("keep_dims")))
+    )
 
 
 def arithmetic(builder: Builder, layer: Layer) -> View:
-    result = layer.outputs[0]
-    builder.count_constant(result.size)
-    operands = [np.broadcast_to(builder.constant(source), result.shape) for source in layer.inputs]
+    sizes = np.broadcast_shapes(*(source.shape for source in layer.inputs))
+    builder.count_constant(math.prod(sizes))
     function = _FUNCTIONS[layer.operator]
-    return View.of(function(*operands[: function.nin]).astype(result.type))
+    result = function(*map(builder.constant, layer.inputs[: function.nin]))
+    return View.of(result.astype(layer.outputs[0].type))
 
 
 LOWERINGS: dict[str, Lowering] = {"SHAPE": shape, "FILL": fill, "ZEROS_LIKE": zeros_like}

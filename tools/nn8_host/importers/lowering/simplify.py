@@ -13,7 +13,7 @@ def simplify(graph: Graph) -> None:
     outputs = {port.buffer for port in graph.outputs}
     operations = _without_dead(graph.operations, outputs)
     operations = _read_state_in_place(operations, outputs)
-    graph.operations = _fuse_lookups(operations, outputs)
+    graph.operations = _fuse_clips(operations, outputs)
 
 
 def _sources(operation: Operation) -> list[Buffer]:
@@ -50,8 +50,8 @@ def _read_state_in_place(operations: list[Operation], outputs: set[Buffer]) -> l
     return [operation for operation in operations if operation.result not in variables]
 
 
-def _fuse_lookups(operations: list[Operation], outputs: set[Buffer]) -> list[Operation]:
-    """A table merges into the table before it; one that only clips, into the layer before it."""
+def _fuse_clips(operations: list[Operation], outputs: set[Buffer]) -> list[Operation]:
+    """A table that only clips, such as a separate RELU6, merges into the layer before it."""
     uses = Counter([*outputs, *(buffer for op in operations for buffer in _sources(op))])
     writers: dict[Buffer, Operation] = {}
     kept = []
@@ -67,9 +67,6 @@ def _fuse_lookups(operations: list[Operation], outputs: set[Buffer]) -> list[Ope
 
 
 def _absorb(before: Operation, lookup: Lookup) -> bool:
-    if isinstance(before, Lookup):
-        before.table = lookup.table[before.table.view(np.uint8)]
-        return True
     is_raw = isinstance(before, Binary) and before.kind in ("minimum", "maximum")
     if is_raw or not isinstance(before, Convolution | Depthwise | Binary):
         return False

@@ -40,6 +40,9 @@ _REMEDIES = {
     "RNN": _RECURRENT,
     "GRU": _RECURRENT,
     "WHILE": _RECURRENT,
+    "QLinear": "quantise the float model in QDQ form, as `nn8 quantize` does",
+    "Integer": "quantise the float model statically, as `nn8 quantize` does",
+    "DynamicQuantize": "quantise the float model statically, as `nn8 quantize` does",
     "SVDF": "use a depthwise and a pointwise convolution in its place",
     "'Flex": "it needs all of TensorFlow: export without SELECT_TF_OPS, replacing what then fails",
     "custom operator": "take it out of the model and do that step in your own code",
@@ -98,12 +101,12 @@ def _wrong_type(layer: Layer) -> str | None:
     elif operator in convolutions.LOWERINGS:
         tensors = layer.inputs[:2] + layer.outputs
     elif operator.startswith("ARG_"):
-        tensors = layer.inputs[:1]
+        tensors, allowed = layer.inputs[:1], {"int8", "float32"}
     elif operator in reductions.LOWERINGS:
         tensors = layer.inputs[:1] + layer.outputs
     elif operator in state.LOWERINGS:
         allowed = {"int8", "resource"}
-    elif operator == "NEG":
+    elif operator in floats.FUNCTIONS:
         allowed = {"float32"}
     elif operator == "QUANTIZE":
         allowed = {"int8", "uint8", "float32"}

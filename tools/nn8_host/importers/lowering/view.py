@@ -66,6 +66,11 @@ class View:
             for ours, theirs in zip(self.axes, dense, strict=True)
         )
 
+    def is_same(self, other: "View") -> bool:
+        is_dense = self.is_contiguous and other.is_contiguous
+        places = (self.shape, self.first) == (other.shape, other.first)
+        return self is other or (self.base is other.base and is_dense and places)
+
     def indices(self) -> NDArray[np.int64]:
         grids = np.ix_(*(np.asarray(offsets, np.int64) for offsets in self.axes))
         return sum(grids, np.array(self.start))
@@ -103,6 +108,7 @@ class View:
         )
 
     def broadcast(self, shape: Shape) -> "View":
+        check_shape(shape, "a result")
         if np.broadcast_shapes(self.shape, shape) != shape:
             raise ValueError(f"cannot broadcast {list(self.shape)} to {list(shape)}")
         view = View(self.base, (range(1),) * (len(shape) - len(self.axes)) + self.axes, self.start)
