@@ -1,1 +1,1 @@
-"""Build scripts for a checkout: sources, toolchains, native modules and firmware. Not in the wheel."""
+"""Build scripts for a checkout: toolchains, native modules and firmware. Not in the wheel."""

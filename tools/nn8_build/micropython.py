@@ -22,12 +22,16 @@ def source() -> Path:
     """The tree named by $MICROPY_DIR, or else a copy of the release in build/micropython."""
     if "MICROPY_DIR" in os.environ:
         return Path(os.environ["MICROPY_DIR"]).resolve()
-    return once("micropython", VERSION, _from_debian if trixie.available() else _from_upstream)
+    return once("micropython", VERSION, _from_debian) if trixie.available() else git_checkout()
 
 
-def is_git_checkout() -> bool:
-    """Whether the ports can fetch their own submodules."""
-    return (source() / ".git").exists()
+def git_checkout() -> Path:
+    """The release from upstream, in which the ports can fetch their submodules."""
+
+    def clone(folder: Path) -> None:
+        run("git", "clone", "--depth=1", f"--branch=v{VERSION}", _UPSTREAM, folder)
+
+    return once("micropython-git", VERSION, clone)
 
 
 def unix_port() -> Path:
@@ -48,10 +52,6 @@ def unix_port_with_user_modules() -> Path:
 
 def _make_unix_port(folder: Path, *options: str) -> None:
     run("make", JOBS, "-C", source() / "ports/unix", f"BUILD={folder}", *_UNIX_OPTIONS, *options)
-
-
-def _from_upstream(folder: Path) -> None:
-    run("git", "clone", "--depth=1", f"--branch=v{VERSION}", _UPSTREAM, folder)
 
 
 def _from_debian(folder: Path) -> None:

@@ -80,7 +80,7 @@ def _build(module: str, arch: str, mpy: Path) -> None:
     folder = mpy.parent / MODULES[module]
     folder.mkdir(parents=True, exist_ok=True)
     source = micropython.source()
-    linker = [sys.executable, source / "tools/mpy_ld.py", "--arch", ARCHS[arch]]
+    linker = [sys.executable, str(source / "tools/mpy_ld.py"), "--arch", ARCHS[arch]]
     binding = SOURCES / MODULES[module] / "binding.c"
     qstrs = folder / "qstrs.h"
     run(*linker, "--preprocess", "-o", qstrs, binding)
@@ -90,7 +90,7 @@ def _build(module: str, arch: str, mpy: Path) -> None:
     for file, output in zip(_sources(module), objects(module, arch), strict=True):
         _compile(compiler + (binding_flags if file == binding else []), file, output)
 
-    link = [*linker, "--qstrs", qstrs, "-o", mpy.name, *objects(module, arch)]
+    link: list[str | Path] = [*linker, "--qstrs", qstrs, "-o", mpy.name, *objects(module, arch)]
     try:
         run(*link, cwd=folder)
     except Refusal as failure:

@@ -1,10 +1,15 @@
-"""The parts of the Pico emulator that are fetched or compiled."""
+"""The parts of the Pico emulator that are fetched or compiled.
 
+`python -m nn8_build.pico_emulator [FIRMWARE.bin]` leaves an emulated Pico running for mpremote.
+"""
+
+import contextlib
 import struct
 import sys
+import threading
 from pathlib import Path
 
-from nn8_build.steps import ROOT, digest, once, run
+from nn8_build.steps import ROOT, digest, main, once, run
 
 SOURCES = ROOT / "tools/pico_emulator"
 _PACKAGES = ["rp2040js@1.4.3", "node-api-headers@1.9.0"]
@@ -34,3 +39,16 @@ def _install(folder: Path) -> None:
 
     run("npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *_PACKAGES)
     (folder / "bootrom.bin").write_bytes(struct.pack(f"<{len(BOOTROM_B1)}I", *BOOTROM_B1))
+
+
+def _serve() -> None:
+    from nn8_host.targets.pico import serve_pico
+
+    firmware = Path(sys.argv[1]) if sys.argv[1:] else None
+    with serve_pico(firmware) as device, contextlib.suppress(KeyboardInterrupt):
+        print(f"{device}  (Ctrl-C stops it)", flush=True)
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main(_serve)

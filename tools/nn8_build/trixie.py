@@ -1,6 +1,7 @@
 """Unpack packages of Debian 13 (trixie) on any Debian, leaving the system's apt state alone."""
 
 import functools
+import platform
 import shutil
 import tempfile
 from pathlib import Path
@@ -66,5 +67,10 @@ def _state() -> Path:
 @functools.cache
 def _mirror() -> str | None:
     """The Debian mirror that this machine already uses."""
-    listing = ["apt-get", "indextargets", "--format", "$(REPO_URI)"]
-    return next(iter(run(*listing, "Origin: Debian", "Label: Debian").split()), None)
+    system = platform.freedesktop_os_release()
+    if system["ID"] != "debian":
+        return None
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    mirrors = run(*listing, f"Release: {system.get('VERSION_CODENAME')}", "Component: main").split()
+    # Other publishers' archives may use the same release name, but seldom Debian's folder name.
+    return max(mirrors, key=lambda mirror: mirror.endswith("/debian/"), default=None)

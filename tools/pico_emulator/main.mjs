@@ -110,11 +110,13 @@ function serve() {
     let idle = true;
     try {
       // After a hard fault a real board spins until its watchdog, if it has one running, bites.
-      if (locked) board.pico.mcu.clock.tick(1e6);
+      if (locked) board.pico.mcu.clock.tick(SLICE_NANOS);
       else idle = board.runSlice(1e6);
     } catch (error) {
-      if (error instanceof Reset) board = new Board(board.pico.mcu.flash, send);
-      else if (!(error instanceof Fault)) throw error;
+      if (error instanceof Reset) {
+        client?.destroy(); // As a real board's USB port goes away.
+        board = new Board(board.pico.mcu.flash, send);
+      } else if (!(error instanceof Fault)) throw error;
       locked = error instanceof Fault;
     }
     if (idle) setTimeout(step, 1);

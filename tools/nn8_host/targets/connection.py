@@ -6,6 +6,7 @@ import contextlib
 import io
 import time
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import serial
@@ -32,14 +33,13 @@ def _remove(path):
     for name in os.listdir(path):
         _remove(path + "/" + name)
     os.rmdir(path)
-def _create(path):
+def _make_parents(path):
     for end in range(1, len(path)):
         if path[end] == "/":
             try:
                 os.mkdir(path[:end])
             except OSError:
                 pass
-    return open(path, "wb")
 """
 
 
@@ -69,6 +69,19 @@ class Connection:
             ) from None
         self.execute(_HELPERS)
 
+    def reconnect(self, seconds: float) -> None:
+        """Wait for a board that is resetting, whose port may vanish for a moment."""
+        deadline = time.monotonic() + seconds
+        while True:
+            self.close()
+            try:
+                self._transport = _connect(self.device)
+                return self.restart()
+            except Refusal:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.5)
+
     def execute(self, code: str, timeout: float | None = 30, echo: Echo | None = None) -> str:
         output, errors = Transcript(echo), Transcript(None)
         deadline = time.monotonic() + timeout if timeout else None
@@ -85,14 +98,14 @@ class Connection:
             raise BoardError(self.device, str(errors), str(output))
         return str(output)
 
-    def evaluate(self, expression: str) -> Any:
-        return ast.literal_eval(self.execute(f"print(repr({expression}))").strip())
+    def evaluate(self, expression: str, timeout: float = 30) -> Any:
+        return ast.literal_eval(self.execute(f"print(repr({expression}))", timeout).strip())
 
     def write(
         self, path: str, data: bytes, progress: Callable[[int], object] | None = None
     ) -> None:
         with self._explaining_full_filesystem(path):
-            self.execute(f"_file = _create({path!r})")
+            self.execute(f"_make_parents({path!r}); _file = open({path!r}, 'wb')")
             for start in range(0, len(data), _CHUNK):
                 chunk = data[start : start + _CHUNK]
                 self.execute(f"_file.write(binascii.a2b_base64({base64.b64encode(chunk)!r}))")
@@ -114,6 +127,10 @@ class Connection:
             timeout=600,
         )
         return b"".join(map(base64.b64decode, lines.split()))
+
+    def rename(self, old: str, new: str) -> None:
+        with self._explaining_full_filesystem(new):
+            self.execute(f"_make_parents({new!r}); os.rename({old!r}, {new!r})")
 
     def remove(self, path: str) -> None:
         """Remove a file or a whole folder, if it is there."""
@@ -151,7 +168,7 @@ def _connect(device: str) -> Any:
     state = State()
     try:
         with contextlib.redirect_stdout(io.StringIO()):
-            do_connect(state, type("Arguments", (), {"device": [device]}))
+            do_connect(state, SimpleNamespace(device=[device]))
     except (CommandError, ValueError):
         raise Refusal(_why_not(device)) from None
     if state.transport is None:

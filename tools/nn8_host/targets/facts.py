@@ -7,13 +7,13 @@ from nn8_host.targets.connection import Connection
 from nn8_host.targets.library import ABI, abi, native_arch
 
 OLDEST = (1, 24)  # Before this the collector could free a native module's code.
+ABI_ADVICE = "Update nn8, or flash MicroPython 1.25 to 1.29 from micropython.org/download"
 _PROBE = """
-import gc
-gc.collect()
 def _facts():
+    import gc
+    gc.collect()
     about = sys.implementation
-    folder = ([path for path in sys.path if path.endswith("/lib") and path != "/rom/lib"] or ["/lib"])[0]
-    root = folder[:-4]
+    root = "/flash" if "/flash/lib" in sys.path else ""
     space = os.statvfs(root or "/")
     return (
         getattr(about, "_machine", sys.platform), tuple(about.version[:3]),
@@ -49,7 +49,7 @@ class Facts:
         if abi(self.mpy)[0] != ABI[0]:
             raise Refusal(
                 f"MicroPython {self.release} on the board loads .mpy version {abi(self.mpy)[0]}, "
-                f"and this nn8 makes version {ABI[0]}. Update nn8, or flash MicroPython 1.25 to 1.29"
+                f"and this nn8 makes version {ABI[0]}. {ABI_ADVICE}"
             )
 
 

@@ -51,8 +51,8 @@ def native_arch(mpy: int, machine: str = "") -> str | None:
     """The build for a board with this `sys.implementation._mpy` and `._machine`, if we have one."""
     arch = _ARCH_BY_NUMBER.get(mpy >> 10 & 15) if abi(mpy) == ABI else None
     chip = machine.rpartition(" with ")[2].upper().replace("-", "")
-    # An S2 would crash on MAC16 instructions, so only chips known to have them get that build.
-    if arch == "xtensawin" and chip not in ("ESP32", "ESP32S3"):
+    # An S2 would crash on MAC16 instructions, and so might a chip that does not say what it is.
+    if arch == "xtensawin" and not re.match("ESP32(?!S2)", chip):
         return "xtensawin-s2"
     return arch
 
@@ -78,16 +78,16 @@ def package_sources(viper: bool = True) -> dict[str, bytes]:
             sources[name] = data = file.read_bytes()
             if viper and file.suffix == ".py" and _VIPER_MARK.search(data):
                 twin = name.removesuffix(".py") + "_viper.py"
+                data = data.replace(b" -> None:", b":")  # Viper has no name for that type.
                 sources[twin] = _VIPER_MARK.sub(b"@micropython.viper", data)
     return sources
 
 
 def package_files(arch: str | None) -> dict[str, bytes]:
     files = {}
-    for name, data in package_sources(viper=arch is not None).items():
+    for name, data in package_sources().items():
         compiled = precompile(name, data, arch) if name.endswith(".py") else None
-        # Source that does not compile goes as it is. Importing it then gives the board's own
-        # error, and other modules still work.
+        # What we cannot compile, such as viper for an unknown CPU, is left to the board to try.
         files[name.removesuffix(".py") + ".mpy" if compiled else name] = compiled or data
     return files
 

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -17,7 +18,7 @@ _HEAP = "512M"
 
 class UnixTarget(FolderTarget):
     name = "unix"
-    environment = {"MICROPYPATH": "lib:.frozen"}  # noqa: RUF012
+    environment = {"MICROPYPATH": f"lib{os.pathsep}.frozen"}  # noqa: RUF012
 
     def __init__(self, program: str | Path) -> None:
         self.program = Path(program).absolute()
@@ -48,9 +49,12 @@ def open_unix() -> Target:
     if chosen := os.environ.get("NN8_MICROPYTHON"):
         return UnixTarget(shutil.which(chosen) or chosen)
     if in_checkout() and all(map(shutil.which, ("make", "cc"))):
-        from nn8_build.micropython import unix_port
+        from nn8_build import micropython
 
-        return UnixTarget(unix_port())
+        # Only x86-64 can load a native .mpy. Elsewhere the modules are compiled in.
+        if platform.machine() == "x86_64":
+            return UnixTarget(micropython.unix_port())
+        return UnixTarget(micropython.unix_port_with_user_modules())
     if installed := shutil.which("micropython"):
         return UnixTarget(installed)
     _advise()

@@ -1,0 +1,3 @@
+#include "boards/ESP32_GENERIC/mpconfigboard.h"
+
+#define MICROPY_VFS_ROM (1)

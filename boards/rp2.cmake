@@ -1,0 +1,6 @@
+# Extends MicroPython's board STOCK_BOARD, keeping its pin names.
+set(STOCK_BOARD_DIR ${MICROPY_PORT_DIR}/boards/${STOCK_BOARD})
+include(${STOCK_BOARD_DIR}/mpconfigboard.cmake)
+include(${STOCK_BOARD_DIR}/mpconfigvariant.cmake OPTIONAL)
+set(GEN_PINS_BOARD_CSV ${STOCK_BOARD_DIR}/pins.csv)
+set(GEN_PINS_CSV_ARG --board-csv ${GEN_PINS_BOARD_CSV})

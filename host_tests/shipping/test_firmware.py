@@ -1,0 +1,82 @@
+"""The user C module and the board folders."""
+
+import re
+import runpy
+import subprocess
+import sys
+
+import pytest
+from nn8_build import firmware, micropython
+from nn8_build.steps import ROOT
+from nn8_host.cli import main
+from nn8_host.models import load_model
+from nn8_host.targets.pico import serve_pico
+from nn8_host.targets.unix import UnixTarget
+from support.probe import probe
+
+ESP32_BOARDS = [name for name, board in firmware.BOARDS.items() if board.port == "esp32"]
+
+
+@pytest.fixture
+def source_model(tmp_path):
+    (tmp_path / "net.tflite").write_bytes(probe().tflite)
+    return tmp_path / "net.tflite"
+
+
+@pytest.mark.slow
+def test_the_user_c_module_builds_with_make(source_model):
+    unix = UnixTarget(micropython.unix_port_with_user_modules())
+    script = "import _nn8; print(hasattr(_nn8, '__file__'))" + probe().script("net.nn8")
+    assert unix.run(script, {"net.nn8": load_model(source_model)}).stdout == "False\nnative True\n"
+
+
+@pytest.mark.slow
+def test_the_picos_firmware_boots_with_everything_built_in(source_model, capsys):
+    rom = source_model.parent / "rom"
+    rom.mkdir()
+    (rom / "net.nn8").write_bytes(load_model(source_model))
+    with serve_pico(firmware.build("PICO").with_suffix(".bin")) as device:
+        assert main(["deploy", "--on", device, str(source_model)]) == 0
+        assert "built in" in capsys.readouterr().out
+        mpremote = [sys.executable, "-m", "mpremote", "connect", device]
+        subprocess.run([*mpremote, "romfs", "deploy", rom], check=True, timeout=120)
+        script = "import kws, machine, nn8_board\nmachine.Pin('LED')\n"
+        script += "print(kws.LABELS[0], kws.model.backend, machine.freq() == nn8_board.CLOCK_HZ)"
+        script += probe().script("/rom/net.nn8") + probe().script("net.nn8", "viper")
+        stdout = subprocess.check_output([*mpremote, "exec", script], text=True, timeout=120)
+    assert stdout.splitlines() == ["yes native True", "native True", "viper True"]
+
+
+@pytest.mark.slow
+def test_the_pico_2s_firmware_builds_with_the_engine_inside():
+    image = firmware.build("PICO2").with_suffix(".bin").read_bytes()
+    assert b"_nn8\0" in image
+    assert b"kws/__init__.py" in image
+
+
+@pytest.mark.parametrize("name", ESP32_BOARDS)
+def test_esp32_folders_name_files_that_the_port_has(name, tmp_path):
+    """ESP-IDF is not installed, so CMake evaluates the board's settings as the port would."""
+    port, folder = micropython.source() / "ports/esp32", ROOT / "boards" / name
+    script = tmp_path / "board.cmake"
+    script.write_text(f"""
+        set(CMAKE_BINARY_DIR "{tmp_path}")
+        include("{folder}/mpconfigboard.cmake")
+        foreach(path ${{SDKCONFIG_DEFAULTS}})
+            file(READ ${{path}} text)
+            message("${{text}}")
+        endforeach()
+        message("IDF_TARGET=${{IDF_TARGET}}")
+    """)
+    done = subprocess.run(["cmake", "-P", script], cwd=port, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    settings = dict(re.findall(r'^(\w+)="?(.*?)"?$', done.stderr, re.MULTILINE))
+
+    assert (settings["IDF_TARGET"] or "esp32") == firmware.BOARDS[name].chip
+    megahertz = int(settings.get("CONFIG_ESP_DEFAULT_CPU_FREQ_MHZ", 160))
+    assert runpy.run_path(folder / "nn8_board.py")["CLOCK_HZ"] == megahertz * 1_000_000
+    table = (port / settings["CONFIG_PARTITION_TABLE_CUSTOM_FILENAME"]).read_text()
+    assert re.search(r"^romfs,", table, re.MULTILINE)
+    assert re.search(r"^vfs,.*fat, +0x200000,", table, re.MULTILINE)
+    for header in re.findall(r'#include "(.*)"', (folder / "mpconfigboard.h").read_text()):
+        assert (port / header).exists()
