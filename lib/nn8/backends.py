@@ -10,11 +10,11 @@ A back end is a module with these functions. Operands and spaces are described i
     size_of(data)                           in bytes
 """
 
+from . import layout
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-from . import layout
 
 BACKENDS = ("native", "viper", "python")
 

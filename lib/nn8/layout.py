@@ -45,7 +45,7 @@ KEEP = 20
 
 # Limits that keep the kernels' tables on the stack.
 MOST_STRIP_PIXELS = 64
-MOST_NARROW_DEPTH = 128
+MOST_NARROW_DEPTH = 96
 MOST_NARROW_BYTES = 512
 MOST_NARROW_SUMS = 256
 
@@ -82,8 +82,7 @@ _COPY = _record(
 _KEEP = _record("Keep", "kind first last period rate item_bytes")
 
 # The record type and its length in words, for each kind.
-RECORDS = (_WINDOW,) * 6 + (_BINARY,) * 6 + (_RUNS,) * 3 + (_FLOATS,) * 2 + (_RUNS, _COPY, _RUNS)
-RECORDS += (_KEEP,)
+RECORDS = [_WINDOW] * 6 + [_BINARY] * 6 + [_RUNS] * 3 + [_FLOATS] * 2 + [_RUNS, _COPY, _RUNS, _KEEP]
 
 
 def read_step(steps: "Any", at: int) -> "Any":

@@ -114,7 +114,4 @@ void nn8_convolution(const void *record, const nn8_part *part) {
         }
         pixel += count;
     }
-    if (step->extreme) {
-        nn8_repair(step, part, part->first, part->last);
-    }
 }

@@ -73,3 +73,7 @@ void nn8_dense_pixel(const nn8_window_step *step, const nn8_part *part, const in
         }
     }
 }
+
+void nn8_dense_layer(const void *step, const nn8_part *part) {
+    nn8_dense_pixel(step, part, part->source, part->result);
+}

@@ -3,8 +3,6 @@
 #ifndef NN8_LAYOUT_H
 #define NN8_LAYOUT_H
 
-#include <stdint.h>
-
 #define NN8_VERSION 1
 #define NN8_CONSTANTS 0
 #define NN8_ARENA 1
@@ -37,10 +35,13 @@
 #define NN8_SLIDE 19
 #define NN8_KEEP 20
 #define NN8_MOST_STRIP_PIXELS 64
-#define NN8_MOST_NARROW_DEPTH 128
+#define NN8_MOST_NARROW_DEPTH 96
 #define NN8_MOST_NARROW_BYTES 512
 #define NN8_MOST_NARROW_SUMS 256
 #define NN8_HEADER_WORDS 15
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
 
 typedef struct {
     int32_t kind, items, strip, source, other, result, zero_point, low, high, multiplier, shift,
@@ -71,4 +72,5 @@ typedef struct {
     int32_t kind, first, last, period, rate, item_bytes;
 } nn8_keep_step;
 
+#endif
 #endif

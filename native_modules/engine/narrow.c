@@ -64,7 +64,4 @@ void nn8_narrow_convolution(const void *record, const nn8_part *part) {
             nn8_finish(step, &finish, part->other, record_bytes);
         }
     }
-    if (step->extreme) {
-        nn8_repair(step, part, part->first * step->out_width, part->last * step->out_width);
-    }
 }

@@ -25,6 +25,10 @@ typedef struct {
 // A kernel for each kind of step. `step` points to the record of that kind.
 void nn8_convolution(const void *step, const nn8_part *part);
 void nn8_narrow_convolution(const void *step, const nn8_part *part);
+// The same as nn8_convolution, if the source is one pixel and the window 1x1 with no padding.
+void nn8_dense_layer(const void *step, const nn8_part *part);
+// Must follow any of those three if the step is `extreme`.
+void nn8_repair(const void *step, const nn8_part *part);
 void nn8_depthwise(const void *step, const nn8_part *part);
 void nn8_max_pool(const void *step, const nn8_part *part);
 void nn8_sum_pool(const void *step, const nn8_part *part);  // AVERAGE_POOL and SUM.

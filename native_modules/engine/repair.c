@@ -34,8 +34,9 @@ static uint32_t plain_sum(const nn8_window_step *step, const int8_t *source, con
     return sum;
 }
 
-void nn8_repair(const nn8_window_step *step, const nn8_part *part, int32_t first_pixel,
-                int32_t last_pixel) {
+void nn8_repair(const void *step_record, const nn8_part *part) {
+    const nn8_window_step *step = step_record;
+    int32_t pixels_each = step->kind == NN8_CONVOLUTION ? 1 : step->out_width;
     int32_t depth = step->kernel_y * step->kernel_x * step->channels;
     int32_t last = nn8_min(part->last_channel, step->out_channels);
     nn8_int sum;
@@ -46,7 +47,7 @@ void nn8_repair(const nn8_window_step *step, const nn8_part *part, int32_t first
         const uint8_t *record = part->other + channel * nn8_record_bytes(step, depth);
         const uint8_t *weights = record + nn8_head_bytes(step);
         if (has_extreme_pair(weights, depth)) {
-            for (int32_t pixel = first_pixel; pixel < last_pixel; pixel++) {
+            for (int32_t pixel = part->first * pixels_each; pixel < part->last * pixels_each; pixel++) {
                 sum = plain_sum(step, part->source, weights, pixel);
                 finish.result = part->result + pixel * step->out_channels + channel;
                 nn8_finish(step, &finish, record, 0);

@@ -9,11 +9,16 @@
 static int32_t run_kernel(const int32_t *step, const nn8_part *part) {
     int32_t kind = *step;
     if (kind <= NN8_SUM) {
-        (kind == NN8_CONVOLUTION          ? nn8_convolution
+        const nn8_window_step *window = (const nn8_window_step *)step;
+        int dense = (window->items | window->kernel_y | window->kernel_x) == 1 && !(window->pad_y | window->pad_x);
+        (kind == NN8_CONVOLUTION          ? dense ? nn8_dense_layer : nn8_convolution
          : kind == NN8_NARROW_CONVOLUTION ? nn8_narrow_convolution
          : kind == NN8_DEPTHWISE          ? nn8_depthwise
          : kind == NN8_MAX_POOL           ? nn8_max_pool
                                           : nn8_sum_pool)(step, part);
+        if (window->extreme && kind < NN8_DEPTHWISE) {
+            nn8_repair(step, part);
+        }
         return WORDS(nn8_window_step);
     }
     if (kind <= NN8_MAXIMUM) {

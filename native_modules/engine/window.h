@@ -46,8 +46,4 @@ void nn8_finish(const nn8_window_step *step, nn8_requantize_job *job, const uint
 void nn8_dense_pixel(const nn8_window_step *step, const nn8_part *part, const int8_t *input,
                      int8_t *result);
 
-// Compute again, the slow way, channels whose weights may have overflowed a product of pairs.
-void nn8_repair(const nn8_window_step *step, const nn8_part *part, int32_t first_pixel,
-                int32_t last_pixel);
-
 #endif

@@ -16,12 +16,13 @@ def _wrap(text: str) -> str:
 def text() -> str:
     constants = {n: v for n, v in vars(layout).items() if n.isupper() and type(v) is int}
     lines = ["// Generated from lib/nn8/layout.py by `python -m nn8_build.layout_header`.", ""]
-    lines += ["#ifndef NN8_LAYOUT_H", "#define NN8_LAYOUT_H", "", "#include <stdint.h>", ""]
+    lines += ["#ifndef NN8_LAYOUT_H", "#define NN8_LAYOUT_H", ""]
     lines += [f"#define NN8_{name} {value}" for name, value in constants.items()]
+    lines += ["", "#ifndef __ASSEMBLER__", "#include <stdint.h>"]
     for record, _ in dict.fromkeys(layout.RECORDS):
         fields = _wrap("int32_t " + ", ".join(record._fields) + ";")
         lines += ["", "typedef struct {", fields, f"}} nn8_{record.__name__.lower()}_step;"]
-    return "\n".join([*lines, "", "#endif", ""])
+    return "\n".join([*lines, "", "#endif", "#endif", ""])
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 __all__ = ["move", "run_part", "same", "size_of", "store"]
 
-_KERNELS = (convolution, convolution, depthwise) + (pool,) * 3 + (binary,) * 6
-_KERNELS += (lookup, softmax, arg_max, quantize, dequantize, move_step, copy)
+_KERNELS = [convolution, convolution, depthwise] + [pool] * 3 + [binary] * 6
+_KERNELS += [lookup, softmax, arg_max, quantize, dequantize, move_step, copy]
 
 
 def run_part(

@@ -14,6 +14,17 @@
 // Plain C, whatever the CPU.
 #elif defined(__ARM_ARCH_6M__)
 #define NN8_ARMV6M
+#define NN8_LANE_STEP 4
+#define NN8_DENSE_QUADS 32
+#define NN8_OWN_WIDEN
+#define NN8_OWN_DOT
+#define NN8_OWN_SLIDE
+#define NN8_OWN_DENSE
+#define NN8_OWN_REQUANTIZE
+#define NN8_OWN_GATHER
+#define NN8_OWN_TAPS
+#define NN8_OWN_FILTER_3X3
+#define NN8_OWN_MOVE_BLOCKS
 #endif
 
 #ifndef NN8_LANE_STEP
