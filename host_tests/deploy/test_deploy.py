@@ -86,6 +86,16 @@ def test_an_interrupted_deploy_to_a_bare_pico_can_be_run_again(model, capsys, mo
         assert on_board(device, watchdog_enabled) == "0"
 
 
+def test_a_running_program_with_a_watchdog_is_replaced(tmp_path, capsys):
+    (tmp_path / "main.py").write_text("import helper")
+    (tmp_path / "helper.py").write_text("NAME = 'new'")
+    running = b"import machine, time\ndog = machine.WDT(timeout=1000)\n"
+    running += b"while True: dog.feed(); time.sleep_ms(50)"
+    with pico_with_library({"main.py": running}) as device:
+        deployed(capsys, device, "--main", str(tmp_path), "--force")
+        assert on_board(device, "import main; print(main.helper.NAME)") == "new"
+
+
 def test_only_its_own_files_are_replaced_unasked(tmp_path, model, capsys):
     script = tmp_path / "robot.py"
     script.write_text("# one")
@@ -116,7 +126,10 @@ def test_only_its_own_files_are_replaced_unasked(tmp_path, model, capsys):
 def test_bad_native_code_leaves_the_board_on_viper(
     module, source, cause, model, capsys, monkeypatch
 ):
-    monkeypatch.setattr(library, "native_files", lambda _arch: {module: source})
+    real = library.native_files
+    monkeypatch.setattr(
+        library, "native_files", lambda arch: {module: source} if arch == "armv6m" else real(arch)
+    )
     with pico_with_library() as device:
         report = deployed(capsys, device, model)
         assert cause in report["notes"][0]

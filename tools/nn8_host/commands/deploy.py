@@ -23,7 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="an mpremote device such as COM3 or /dev/ttyACM0, or sim:pico (default: auto)",
     )
-    parser.add_argument("--main", metavar="SCRIPT", type=Path, help="install this as main.py")
+    parser.add_argument(
+        "--main",
+        metavar="PROGRAM",
+        type=Path,
+        help="a script to install as main.py, or a folder with main.py and the modules it imports",
+    )
     parser.add_argument(
         "--force", action="store_true", help="replace files that deploy did not put on the board"
     )
@@ -41,7 +46,7 @@ def main(args: argparse.Namespace) -> None:
             and models.setdefault(name, model := load_model(spec, stream=None)) != model
         ):
             raise Refusal(f"two models would both be called {name} on the board; rename one")
-    scripts = {"main.py": args.main.read_bytes()} if args.main else {}
+    scripts = _program(args.main) if args.main else {}
     with (
         serve_pico() if args.on == "sim:pico" else contextlib.nullcontext(args.on) as device,
         contextlib.closing(Connection(device)) as board,
@@ -53,6 +58,14 @@ def main(args: argparse.Namespace) -> None:
     _show(report)
     if scripts:
         print("Reset the board to start main.py.")
+
+
+def _program(path: Path) -> dict[str, bytes]:
+    if not path.is_dir():
+        return {"main.py": path.read_bytes()}
+    if not (path / "main.py").is_file():
+        raise Refusal(f"{path} has no main.py")
+    return {file.name: file.read_bytes() for file in sorted(path.glob("*.py"))}
 
 
 def _show(report: Report) -> None:

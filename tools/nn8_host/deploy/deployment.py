@@ -42,7 +42,7 @@ def deploy(
     report = Report(facts)
     for name, model in models.items():
         _check_ram(name, model, facts)
-    _check_nothing_hides_library(board, facts)
+    _check_nothing_hides_library([*board.evaluate(f"os.listdir('{facts.root}/')"), *scripts])
 
     packages: dict[str, bytes] = {}
     native: dict[str, bytes] = {}
@@ -131,7 +131,7 @@ def _check_ram(name: str, model: bytes, facts: Facts) -> None:
         )
 
 
-def _check_nothing_hides_library(board: Connection, facts: Facts) -> None:
-    names = {package + suffix for package in library.PACKAGES for suffix in ("", ".py", ".mpy")}
-    for name in sorted(names.intersection(board.evaluate(f"os.listdir('{facts.root}/')"))):
-        raise Refusal(f"{name} on the board would be imported in place of the library; rename it")
+def _check_nothing_hides_library(names: list[str]) -> None:
+    for name in names:
+        if name.removesuffix(".py").removesuffix(".mpy") in library.PACKAGES:
+            raise Refusal(f"{name} on the board would be imported in place of nn8's own; rename it")

@@ -8,23 +8,12 @@ from dataclasses import dataclass
 from nn8_host.errors import Refusal
 from nn8_host.targets import BoardError, open_target
 from nn8_host.targets.base import BOARD_CODE
-from nn8_host.targets.connection import Connection, Silent
+from nn8_host.targets.connection import STOP_WATCHDOG, Connection, Silent
 
 WATCHDOG_SECONDS = 8  # An RP2040's longest.
 _SLOWEST_SECONDS = 1200  # The python back end, on the largest model that fits.
-# A Pico stays locked up after a fault, so its watchdog guards native code. An ESP32 restarts by
-# itself. MicroPython cannot stop a watchdog, so we clear the enable bit through its atomic alias.
-_GUARD = f"""
-import machine
-def _guard(on):
-    if sys.platform != "rp2":
-        return
-    if on:
-        machine.WDT(timeout={WATCHDOG_SECONDS * 1000})
-    else:
-        control = 0x40058000 if "RP2040" in sys.implementation._machine else 0x400D8000
-        machine.mem32[control + 0x3000] = 1 << 30
-"""
+# A Pico stays locked up after a fault, so its watchdog guards native code. An ESP32 reboots.
+_START_WATCHDOG = f"if sys.platform == 'rp2': machine.WDT(timeout={WATCHDOG_SECONDS * 1000})"
 
 
 class WrongAnswer(Refusal):
@@ -62,7 +51,7 @@ class SelfTest:
         outcomes = []
         for (name, call), expected in zip(self._calls.items(), self._expected, strict=True):
             board.restart()
-            board.execute(f"os.chdir({root + '/'!r})\n{_GUARD}\n{self._code}")
+            board.execute(f"os.chdir({root + '/'!r})\n{self._code}")
             with _guard(board) if guarded else contextlib.nullcontext():
                 timeout = 2 * WATCHDOG_SECONDS if guarded else _SLOWEST_SECONDS
                 board.execute(preamble, timeout)
@@ -75,11 +64,11 @@ class SelfTest:
 
 @contextlib.contextmanager
 def _guard(board: Connection) -> Iterator[None]:
-    board.execute("_guard(True)")
+    board.execute(_START_WATCHDOG)
     try:
         yield
     except BoardError as error:
         if not isinstance(error, Silent):
-            board.execute("_guard(False)")
+            board.execute(STOP_WATCHDOG)
         raise
-    board.execute("_guard(False)")
+    board.execute(STOP_WATCHDOG)

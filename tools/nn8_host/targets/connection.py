@@ -21,6 +21,13 @@ from nn8_host.targets.process import Transcript
 
 _CHUNK = 1536
 _END = b"\x04"
+# MicroPython cannot stop a watchdog. On the Picos we can, by clearing its enable bit.
+STOP_WATCHDOG = """
+import sys
+if sys.platform == "rp2":
+    import machine
+    machine.mem32[0x4005B000 if "RP2040" in str(sys.implementation) else 0x400DB000] = 1 << 30
+"""
 _HELPERS = """
 import binascii, os, sys
 def _remove(path):
@@ -67,6 +74,7 @@ class Connection:
                 f"{self.device} does not answer as MicroPython. Reset the board and try again; "
                 "if it is new, flash MicroPython from micropython.org/download first"
             ) from None
+        self.execute(STOP_WATCHDOG)  # One that main.py started would now go unfed.
         self.execute(_HELPERS)
 
     def reconnect(self, seconds: float) -> None:
@@ -93,7 +101,8 @@ class Connection:
             detail = f"it was still running after {timeout:g} seconds"
             raise Silent(self.device, detail, str(output)) from None
         except (TransportError, OSError, IndexError) as error:
-            raise Silent(self.device, f"the connection was lost ({error})", str(output)) from None
+            detail = f"the connection was lost ({error}). Was it unplugged, or reset by a watchdog?"
+            raise Silent(self.device, detail, str(output)) from None
         if str(errors):
             raise BoardError(self.device, str(errors), str(output))
         return str(output)
