@@ -10,10 +10,10 @@
 KWS_INLINE int bit_length(uint32_t value) {
     int length = 0;
     #pragma GCC unroll 5
-    for (int bits = 16; bits; bits >>= 1) {
-        if (value >> bits) {
-            value >>= bits;
-            length += bits;
+    for (int i = 4; i >= 0; i--) {
+        if (value >> (1 << i)) {
+            value >>= 1 << i;
+            length += 1 << i;
         }
     }
     return length + (int)value;
@@ -25,21 +25,30 @@ KWS_INLINE int32_t clamp(int32_t value, int32_t low, int32_t high) {
 
 // The square root, rounded down, of a value below 2^30. What is left over stays in *value.
 KWS_INLINE uint32_t square_root(uint32_t *value) {
-    uint32_t rest = *value, root = 0, bit = 1 << 28;
-    if (rest >> 14 == 0) {
-        bit = rest >> 6 ? 1 << 12 : 1 << 4;
-    } else if (rest >> 22 == 0) {
-        bit = 1 << 20;
+    // Of 16 to 64 times 2^24. A line between two of them is at most three too low.
+    static const uint16_t roots[] = {
+        16384, 16888, 17377, 17854, 18317, 18770, 19211, 19643, 20066, 20480, 20885, 21283, 21673,
+        22057, 22434, 22805, 23170, 23529, 23883, 24232, 24576, 24914, 25249, 25579, 25905, 26227,
+        26545, 26859, 27169, 27476, 27780, 28080, 28377, 28672, 28963, 29251, 29536, 29819, 30099,
+        30376, 30651, 30924, 31194, 31461, 31727, 31990, 32251, 32510, 32768,
+    };
+    uint32_t rest = *value, scaled = rest;
+    if (rest == 0) {
+        return 0;
     }
-    do {
-        uint32_t trial = root + bit;
-        root >>= 1;
-        if (rest >= trial) {
-            rest -= trial;
-            root += bit;
+    int shift = 0;
+    #pragma GCC unroll 4
+    for (int i = 3; i >= 0; i--) {
+        if (scaled >> (30 - (2 << i)) == 0) {
+            scaled <<= 2 << i;
+            shift += 1 << i;
         }
-        bit >>= 2;
-    } while (bit);
+    }
+    const uint16_t *point = roots + ((scaled >> 24) - 16);
+    uint32_t root = (point[0] + ((point[1] - point[0]) * (scaled << 8 >> 16) >> 16)) >> shift;
+    for (rest -= root * root; rest > 2 * root; root++) {
+        rest -= 2 * root + 1;
+    }
     *value = rest;
     return root;
 }

@@ -21,7 +21,7 @@ static mp_obj_t state_words(size_t n_args, const mp_obj_t *args) {
 // feed(state, tables, samples, start, stop, frames, offset) -> frames made
 static mp_obj_t feed(size_t n_args, const mp_obj_t *args) {
     kws_state *state = items(args[0], MP_BUFFER_WRITE, 4, 0, sizeof(kws_state) / 4);
-    const kws_tables *tables = items(args[1], MP_BUFFER_READ, 2, 0, offsetof(kws_tables, gains) / 2);
+    const kws_tables *tables = items(args[1], MP_BUFFER_READ, 4, 0, offsetof(kws_tables, gains) / 4);
     mp_int_t start = binding_int(args[3]), stop = binding_int(args[4]), offset = binding_int(args[6]);
     const int16_t *samples = items(args[2], MP_BUFFER_READ, 2, start, stop);
     mp_int_t end = offset;

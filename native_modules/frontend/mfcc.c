@@ -10,17 +10,30 @@ enum {
 
 // Returns the window's own peak.
 static int32_t follow_peak(kws_state *state) {
-    int32_t high = 0, low = 0;
+    int32_t high = 0;
+    #pragma GCC unroll 4
     for (int i = 0; i < KWS_WINDOW; i++) {
         int32_t sample = state->history[i];
-        high = sample > high ? sample : high;
-        low = sample < low ? sample : low;
+        if (__builtin_expect((uint32_t)(sample + high) > 2 * (uint32_t)high, 0)) {
+            high = sample < 0 ? -sample : sample;
+        }
     }
-    high = -low > high ? -low : high;
     int32_t peak = state->peak - (state->peak * state->peak_decay >> 16);
     peak = peak > high ? peak : high;
     state->peak = peak > state->least_peak ? peak : state->least_peak;
     return high;
+}
+
+static __attribute__((noinline)) int32_t correlate(const int32_t *levels, const int16_t *cosines, int k) {
+    int32_t sum = 0;
+    for (int band = 0, angle = k; band < KWS_BANDS / 2; band++) {
+        sum += levels[band] * cosines[angle];
+        angle += 2 * k;
+        if (angle >= KWS_COSINES) {
+            angle -= KWS_COSINES;
+        }
+    }
+    return sum;
 }
 
 void kws_mfcc_frame(kws_state *state, const kws_tables *tables, int8_t *frame) {
@@ -42,15 +55,15 @@ void kws_mfcc_frame(kws_state *state, const kws_tables *tables, int8_t *frame) {
         state->bands[band] = level > 0 ? level : 0;
     }
 
+    // Even cosines are symmetric about the middle band and odd ones antisymmetric.
+    int32_t folded[2][KWS_BANDS / 2];
+    for (int band = 0; band < KWS_BANDS / 2; band++) {
+        int32_t low = state->bands[band], high = state->bands[KWS_BANDS - 1 - band];
+        folded[0][band] = low + high - 2 * FLOOR;
+        folded[1][band] = low - high;
+    }
     for (int k = 0; k < KWS_COEFFICIENTS; k++) {
-        int32_t sum = 0;
-        for (int band = 0, angle = k; band < KWS_BANDS; band++) {
-            sum += ((int32_t)state->bands[band] - FLOOR) * tables->cosines[angle];
-            angle += 2 * k;
-            if (angle >= KWS_COSINES) {
-                angle -= KWS_COSINES;
-            }
-        }
+        int32_t sum = correlate(folded[k & 1], tables->cosines, k);
         int32_t steps = ((sum >> 14) * state->multiplier + (1 << 18)) >> 19;
         frame[k] = (int8_t)(clamp(steps + state->zero_level, 0, 255) - 128);
     }

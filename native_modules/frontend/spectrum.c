@@ -18,6 +18,7 @@ KWS_INLINE int32_t half(int32_t value) {
 // Returns the bitwise or of the magnitudes, which is as long as the largest.
 static uint32_t apply_window(kws_state *state, const kws_tables *tables, int shift) {
     uint32_t bits = 0;
+    #pragma GCC unroll 4
     for (int i = 0; i < KWS_WINDOW; i++) {
         int32_t value = state->history[i] * tables->window[i] >> shift;
         state->windowed[i] = (int16_t)value;
@@ -29,42 +30,64 @@ static uint32_t apply_window(kws_state *state, const kws_tables *tables, int shi
     return bits & 32767; // TensorFlow overlooks -32768.
 }
 
-// Scales the samples up and lays them out in base-4 digit-reversed order.
-static void shuffle(kws_state *state, int shift) {
-    const kws_complex *pairs = (const kws_complex *)state->windowed;
-    for (int i = 0; i < KWS_POINTS; i++) {
-        kws_complex *point = state->points + ((i & 3) << 6 | (i & 12) << 2 | (i & 48) >> 2 | i >> 6);
-        point->real = (int16_t)((uint32_t)pairs[i].real << shift);
-        point->imaginary = (int16_t)((uint32_t)pairs[i].imaginary << shift);
-    }
-}
-
-KWS_INLINE void rotate(kws_complex point, kws_complex twiddle, int32_t *real, int32_t *imaginary) {
-    int32_t x = quarter(point.real), y = quarter(point.imaginary);
-    *real = round_q15(x * twiddle.real - y * twiddle.imaginary);
-    *imaginary = round_q15(x * twiddle.imaginary + y * twiddle.real);
-}
+typedef struct {
+    int32_t real, imaginary;
+} wide_complex;
 
 KWS_INLINE void store(kws_complex *point, int32_t real, int32_t imaginary) {
     point->real = (int16_t)real;
     point->imaginary = (int16_t)imaginary;
 }
 
+KWS_INLINE void combine(kws_complex *points, int apart, wide_complex a, wide_complex b, wide_complex c, wide_complex d) {
+    wide_complex sum = {a.real + c.real, a.imaginary + c.imaginary};
+    wide_complex less = {a.real - c.real, a.imaginary - c.imaginary};
+    wide_complex odd = {b.real + d.real, b.imaginary + d.imaginary};
+    wide_complex turned = {b.imaginary - d.imaginary, d.real - b.real};
+    store(points, sum.real + odd.real, sum.imaginary + odd.imaginary);
+    store(points + apart, less.real + turned.real, less.imaginary + turned.imaginary);
+    store(points + 2 * apart, sum.real - odd.real, sum.imaginary - odd.imaginary);
+    store(points + 3 * apart, less.real - turned.real, less.imaginary - turned.imaginary);
+}
+
+KWS_INLINE wide_complex scaled_quarter(const kws_complex *point, int shift) {
+    return (wide_complex) {
+        quarter((int16_t)((uint32_t)(uint16_t)point->real << shift)),
+        quarter((int16_t)((uint32_t)(uint16_t)point->imaginary << shift)),
+    };
+}
+
+// Its twiddles are all 1. It also scales the samples up, and puts them in digit-reversed order.
+static __attribute__((noinline)) void first_stage(const kws_complex *pairs, kws_complex *points, int shift) {
+    for (int i = 0; i < KWS_POINTS / 4; i++, points += 4) {
+        const kws_complex *p = pairs + ((i & 3) << 4 | (i & 12) | i >> 4);
+        combine(points, 1, scaled_quarter(p, shift), scaled_quarter(p + 64, shift),
+            scaled_quarter(p + 128, shift), scaled_quarter(p + 192, shift));
+    }
+}
+
+#ifndef __ARM_ARCH_6M__
+
+KWS_INLINE wide_complex rotate(kws_complex point, kws_complex twiddle) {
+    int32_t x = quarter(point.real), y = quarter(point.imaginary);
+    return (wide_complex) {
+        round_q15(x * twiddle.real - y * twiddle.imaginary),
+        round_q15(x * twiddle.imaginary + y * twiddle.real),
+    };
+}
+
 void kws_butterflies(kws_complex *points, int count, int groups, const kws_complex *twiddles) {
     for (kws_complex *end = points + count; points != end; points++, twiddles += 3 * groups) {
-        kws_complex *p = points;
-        for (int group = 0; group < groups; group++, p += 4 * count) {
-            int32_t ar = quarter(p->real), ai = quarter(p->imaginary), br, bi, cr, ci, dr, di;
-            rotate(p[count], twiddles[0], &br, &bi);
-            rotate(p[2 * count], twiddles[1], &cr, &ci);
-            rotate(p[3 * count], twiddles[2], &dr, &di);
-            store(p, ar + cr + (br + dr), ai + ci + (bi + di));
-            store(p + count, ar - cr + (bi - di), ai - ci - (br - dr));
-            store(p + 2 * count, ar + cr - (br + dr), ai + ci - (bi + di));
-            store(p + 3 * count, ar - cr - (bi - di), ai - ci + (br - dr));
+        for (int at = 0; at < KWS_POINTS; at += 4 * count) {
+            kws_complex *p = points + at;
+            combine(p, count, (wide_complex) {quarter(p->real), quarter(p->imaginary)},
+                rotate(p[count], twiddles[0]), rotate(p[2 * count], twiddles[1]),
+                rotate(p[3 * count], twiddles[2]));
         }
     }
 }
+
+#endif
 
 KWS_INLINE uint32_t energy(int32_t real, int32_t imaginary) {
     real >>= 1;
@@ -89,8 +112,8 @@ static void split(kws_state *state, const kws_tables *tables) {
 
 void kws_spectrum(kws_state *state, const kws_tables *tables, int window_shift, int *shift) {
     *shift = 15 - bit_length(apply_window(state, tables, window_shift));
-    shuffle(state, *shift);
-    for (int count = 1, groups = KWS_POINTS / 4; groups; count <<= 2, groups >>= 2) {
+    first_stage((const kws_complex *)state->windowed, state->points, *shift);
+    for (int count = 4, groups = KWS_POINTS / 16; groups; count <<= 2, groups >>= 2) {
         kws_butterflies(state->points, count, groups, tables->butterfly_twiddles[0]);
     }
     split(state, tables);

@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from nn8_host.errors import Refusal
-from nn8_host.graph import Graph, Port
+from nn8_host.graph import Graph
 
 CHANNELS = {"micro": 40, "mfcc": 10}
 # The microfrontend's features run from 0 to about 26, over the 256 steps of an int8.
@@ -49,7 +49,7 @@ def listener_options(args: argparse.Namespace | None) -> dict[str, Any]:
 def describe_audio(graph: Graph, args: argparse.Namespace | None = None) -> None:
     """Fill `graph.meta` from the options, else from what it holds, else from the input."""
     known = graph.meta.get("frontend", {})
-    kind = getattr(args, "frontend", None) or known.get("kind") or _recognise(graph.inputs)
+    kind = getattr(args, "frontend", None) or known.get("kind") or _recognise(graph)
     step_ms = getattr(args, "step_ms", None)
     listener = listener_options(args)
     if kind in (None, "none"):
@@ -67,6 +67,10 @@ def describe_audio(graph: Graph, args: argparse.Namespace | None = None) -> None
             f"the {kind} front end feeds one input with frames of {channels} values, "
             f"but the model takes {shapes}"
         )
+    # The front end makes int8, and on a board a float score would allocate.
+    graph.inputs[0].type = "int8"
+    if graph.outputs[0].type == "float32":
+        graph.outputs[0].type = "int8"
     stateful = any(operation.result.is_state for operation in graph.operations)
     # microWakeWord's models take one frame of 20 ms, or in version 2 several of 10 ms.
     usual_step_ms = 10 if stateful and size > channels else 20
@@ -81,12 +85,12 @@ def describe_audio(graph: Graph, args: argparse.Namespace | None = None) -> None
         graph.meta["listener"] = graph.meta.get("listener", {}) | listener
 
 
-def _recognise(inputs: list[Port]) -> str | None:
-    if len(inputs) != 1:
+def _recognise(graph: Graph) -> str | None:
+    port = graph.inputs[0]
+    if len(graph.inputs) > 1 or port.type != "int8" or "8" not in graph.outputs[0].type:
         return None
-    port = inputs[0]
     shape = [size for size in port.shape if size != 1]
-    if shape == DS_CNN_SHAPE and port.type != "uint8" and 0.3 < port.scale < 1.5:
+    if shape == DS_CNN_SHAPE and 0.3 < port.scale < 1.5:
         return "mfcc"
     in_frames = shape[-1:] == [CHANNELS["micro"]] or shape == [49 * CHANNELS["micro"]]
     if in_frames and port.zero_point == -128 and abs(port.scale / MICRO_SCALE - 1) < 0.03:

@@ -1,0 +1,98 @@
+"""From a stream of scores to one event for each spoken word."""
+
+from array import array
+
+from kws import labels_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from nn8 import Model
+
+
+def is_word(label: str) -> bool:
+    return label.lower() not in ("unknown", "silence") and not label.startswith("_")
+
+
+class Decision:
+    """A word fires when the mean of its last `average` scores reaches `threshold`.
+
+    Nothing fires for `hold_off_ms` after that, and the same word not until its mean has dropped.
+    """
+
+    def __init__(
+        self,
+        labels: "Sequence[str]",
+        scale: float,
+        zero_point: int,
+        threshold: float,
+        average: int,
+        hold_off_ms: int,
+    ) -> None:
+        if not (threshold > 0 and 1 <= average <= 100 and hold_off_ms >= 0):
+            raise ValueError("need threshold > 0, average from 1 to 100 and hold_off_ms >= 0")
+        self._words = tuple(index for index, label in enumerate(labels) if is_word(label))
+        self._scale = scale / average
+        self._zero_point = zero_point
+        # A probability's highest code is 255/256, which has to count as 1.
+        least = min(threshold, 255 / 256) if threshold <= 1 else threshold
+        self._least_total = max(1, int(least / self._scale + 0.999))
+        self._hold_off_ms = int(hold_off_ms)
+        self._totals = array("i", bytes(4 * len(labels)))
+        self._history = array("h", bytes(2 * average * len(self._words)))
+        self.reset()
+
+    @classmethod
+    def for_model(
+        cls,
+        model: "Model",
+        threshold: "float | None" = None,
+        average: "int | None" = None,
+        hold_off_ms: "int | None" = None,
+    ) -> "Decision":
+        settings, info = model.meta.get("listener", {}), model.output_info[0]
+        return cls(
+            labels_of(model),
+            info.scale,
+            info.zero_point,
+            settings.get("threshold", 0.8) if threshold is None else threshold,
+            settings.get("average", 3) if average is None else average,
+            settings.get("hold_off_ms", 750) if hold_off_ms is None else hold_off_ms,
+        )
+
+    def reset(self) -> None:
+        for index in range(len(self._history)):
+            self._history[index] = 0
+        for index in range(len(self._totals)):
+            self._totals[index] = 0
+        self._oldest = self._wait_ms = self._fired_total = 0
+        self._held = -1
+
+    @property
+    def score(self) -> float:
+        """The mean score of the last word to fire."""
+        return self._fired_total * self._scale
+
+    def update(self, scores: "Sequence[int]", elapsed_ms: int) -> int:
+        """Take the next result. Returns the index of the word that fires, or -1."""
+        history, totals, zero_point = self._history, self._totals, self._zero_point
+        slot = self._oldest
+        best, best_total = -1, self._least_total - 1
+        for word in self._words:
+            score = scores[word] - zero_point
+            totals[word] = total = totals[word] + score - history[slot]
+            history[slot] = score
+            slot += 1
+            if total > best_total:
+                best, best_total = word, total
+        self._oldest = 0 if slot == len(history) else slot
+
+        if self._held >= 0 and totals[self._held] < self._least_total:
+            self._held = -1
+        if self._wait_ms > 0:
+            self._wait_ms -= elapsed_ms
+        if best < 0 or best == self._held or self._wait_ms > 0:
+            return -1
+        self._held, self._fired_total, self._wait_ms = best, best_total, self._hold_off_ms
+        return best

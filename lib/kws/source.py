@@ -1,0 +1,29 @@
+"""What the listener asks of a source of audio."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+
+class Source:
+    """16 kHz mono. As a context manager it closes itself."""
+
+    capacity = 800  # The most samples that one call of `readinto` gives.
+    lost = 0  # Samples that were dropped because nobody read them in time.
+    finished = False
+
+    def readinto(self, samples: "array[int]") -> int:
+        """Move what has arrived into an array("h") of `capacity` samples, without waiting.
+
+        Returns how many that was.
+        """
+        raise NotImplementedError
+
+    def close(self) -> None:
+        self.finished = True
+
+    def __enter__(self) -> "Source":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

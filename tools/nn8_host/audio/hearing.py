@@ -1,0 +1,143 @@
+"""Having a target's own front end, model and listener hear recordings."""
+
+import io
+import json
+import wave
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import kws
+import nn8
+from kws.decision import Decision
+from nn8_host.audio.reading import SAMPLE_RATE, Samples
+from nn8_host.errors import Refusal
+from nn8_host.targets import open_target
+
+BOARD_CODE = Path(__file__).with_name("board")
+QUIET_MS = 1000
+WINDOW_SAMPLES = 480
+# How much audio goes to a target at a time. A Pico has 1.4 MB for files.
+BATCH_SAMPLES = {"unix": 30_000_000}
+BOARD_BATCH_SAMPLES = 300_000
+
+
+class Trace(NamedTuple):
+    """Each result of the listener's model, and when it came, from the start of the clip."""
+
+    times_ms: NDArray[np.int64]
+    scores: NDArray[np.int8 | np.uint8]
+
+
+class Detection(NamedTuple):
+    time: float
+    label: str
+    score: float
+
+
+def inspect(model: bytes, labels: Sequence[str] | None = None) -> nn8.Model:
+    """The model, for its descriptions. Refuses one that is not for audio."""
+    loaded = nn8.Model(model, backend="python")
+    if "kind" not in loaded.meta.get("frontend", {}):
+        raise Refusal(
+            "the model names no audio front end, and its input is not one that nn8 recognises; "
+            "convert it with --frontend micro or --frontend mfcc"
+        )
+    if labels:
+        loaded.meta["labels"] = list(labels)
+    try:
+        kws.labels_of(loaded)
+    except ValueError as error:
+        raise Refusal(f"{error} (it has {len(loaded.output)} scores)") from error
+    return loaded
+
+
+def features(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[NDArray[np.int8]]:
+    """Each clip's frames, from a fresh state."""
+    channels = inspect(model).meta["frontend"]["channels"]
+    results = _run("features", model, clips, on)
+    return [np.frombuffer(result, np.int8).reshape(-1, channels) for result in results]
+
+
+def trace(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[Trace]:
+    """Each clip heard afresh by the listener at 20 Hz, with quiet before and after it."""
+    loaded = inspect(model)
+    row = np.dtype([("ms", "<u2"), ("scores", loaded.output_info[0].type, (len(loaded.output),))])
+    padded = (np.pad(clip, QUIET_MS * SAMPLE_RATE // 1000) for clip in clips)
+    tables = [np.frombuffer(result, row) for result in _run("trace", model, padded, on)]
+    return [Trace(rows["ms"].cumsum(dtype=int) - QUIET_MS, rows["scores"]) for rows in tables]
+
+
+def replay(model: bytes | nn8.Model, heard: Trace, **settings: Any) -> list[Detection]:
+    """What the listener makes of a trace. `settings` are its threshold, average or hold_off_ms."""
+    loaded = inspect(model) if isinstance(model, bytes) else model
+    labels, decision = kws.labels_of(loaded), Decision.for_model(loaded, **settings)
+    detections = []
+    spans = pairwise([-QUIET_MS, *heard.times_ms.tolist()])
+    for (before, now), scores in zip(spans, heard.scores.tolist(), strict=True):
+        if (index := decision.update(scores, now - before)) >= 0:
+            detections.append(Detection(max(now, 0) / 1000, labels[index], decision.score))
+    return detections
+
+
+def classify(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[int]:
+    """The top label's index for each clip, taken as one window from a fresh state."""
+    loaded = inspect(model)
+    settings = loaded.meta["frontend"]
+    frames = len(loaded.input) // settings["channels"]
+    length = WINDOW_SAMPLES + (frames - 1) * settings["step_ms"] * SAMPLE_RATE // 1000
+    results = _run("scores", model, (_one_window(clip, length) for clip in clips), on)
+    return [int(np.frombuffer(result, loaded.output_info[0].type).argmax()) for result in results]
+
+
+def wav_bytes(samples: Samples) -> bytes:
+    data = io.BytesIO()
+    with wave.open(data, "wb") as wav:
+        wav.setparams((1, 2, SAMPLE_RATE, len(samples), "NONE", ""))
+        wav.writeframes(samples.tobytes())
+    return data.getvalue()
+
+
+def _one_window(clip: Samples, length: int) -> Samples:
+    """Pad a short clip at its end. From one clearly too long, take the loudest part."""
+    start = 0
+    if len(clip) > length + WINDOW_SAMPLES:
+        power = np.square(clip - clip.mean())
+        totals = np.concatenate([[0], power.cumsum()])
+        loudest = int((totals[length:] - totals[:-length]).argmax())
+        weights = power[loudest : loudest + length] + 1e-9
+        centre = loudest + round(np.average(np.arange(length), weights=weights))
+        start = min(max(centre - length // 2, 0), len(clip) - length)
+    window = clip[start : start + length]
+    return np.pad(window, (0, length - len(window)))
+
+
+def _run(task: str, model: bytes, clips: Iterable[Samples], on: str) -> list[bytes]:
+    results = []
+    with open_target(on) as target:
+        for batch in _batches(clips, BATCH_SAMPLES.get(on, BOARD_BATCH_SAMPLES)):
+            files = {f"{index}.wav": wav_bytes(clip) for index, clip in enumerate(batch)}
+            files["model.nn8"] = model
+            files["job.json"] = json.dumps({"task": task, "clips": len(batch)}).encode()
+            script = (BOARD_CODE / "hear.py").read_text()
+            done = target.run(script, files, fetch=["results"], timeout=None)
+            ends = pairwise([0, *map(int, done.stdout.split())])
+            results += [done.files["results"][start:end] for start, end in ends]
+    return results
+
+
+def _batches(clips: Iterable[Samples], limit: int) -> Iterator[list[Samples]]:
+    batch: list[Samples] = []
+    size = 0
+    for clip in clips:
+        if batch and size + len(clip) > limit:
+            yield batch
+            batch, size = [], 0
+        batch.append(clip)
+        size += len(clip)
+    if batch:
+        yield batch
