@@ -8,6 +8,8 @@ A back end is a module with these functions. Operands and spaces are described i
     same(spaces, one, other, size)
     store(spaces, result, data, size, skip=0)   from any buffer
     size_of(data)                           in bytes
+    digest(page, size)                      a small integer that depends on each of its whole words
+    holds_floats(data)                      for a buffer that is not empty
 """
 
 from . import layout

@@ -1,6 +1,7 @@
 // The `_nn8` module: the engine as a back end. lib/nn8/backends.py describes its functions.
 
 #include "../binding.h"
+#include "../buffers.h"
 #include "nn8.h"
 
 static void *start_of(mp_obj_t buffer, size_t *size) {
@@ -83,11 +84,16 @@ static mp_obj_t store(size_t n_args, const mp_obj_t *args) {
     return mp_const_none;
 }
 
-static mp_obj_t size_of(size_t n_args, const mp_obj_t *args) {
+static mp_obj_t digest(size_t n_args, const mp_obj_t *args) {
     size_t size;
+    const uint32_t *word = start_of(args[0], &size), *end = word + (binding_int(args[1]) >> 2);
+    uint32_t hash = 0;
     (void)n_args;
-    start_of(args[0], &size);
-    return MP_OBJ_NEW_SMALL_INT(size);
+    do {
+        hash = (hash + *word++) * 0x2545f491;
+        hash = hash >> 15 | hash << 17;
+    } while (word < end);
+    return MP_OBJ_NEW_SMALL_INT(hash * 0x2545f491 >> 2);
 }
 
 #define FUNCTIONS(F) \
@@ -96,6 +102,8 @@ static mp_obj_t size_of(size_t n_args, const mp_obj_t *args) {
     F(MP_QSTR_run_part, run_part, 7, 7) \
     F(MP_QSTR_move, move, 4, 4) \
     F(MP_QSTR_same, same, 4, 4) \
+    F(MP_QSTR_digest, digest, 2, 2) \
     F(MP_QSTR_store, store, 4, 5) \
-    F(MP_QSTR_size_of, size_of, 1, 1)
+    F(MP_QSTR_size_of, buffer_size, 1, 1) \
+    F(MP_QSTR_holds_floats, buffer_holds_floats, 1, 1)
 BINDING_MODULE(MP_QSTR__nn8, nn8_module, FUNCTIONS)

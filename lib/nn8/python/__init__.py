@@ -2,7 +2,7 @@
 
 from .. import layout
 from .convolution import convolution, depthwise
-from .copy import copy, move, move_step, same, size_of, store
+from .copy import copy, digest, holds_floats, move, move_step, same, size_of, store
 from .elementwise import binary, lookup
 from .floats import dequantize, quantize
 from .part import Part
@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["move", "run_part", "same", "size_of", "store"]
+__all__ = ["digest", "holds_floats", "move", "run_part", "same", "size_of", "store"]
 
 _KERNELS = [convolution, convolution, depthwise] + [pool] * 3 + [binary] * 6
 _KERNELS += [lookup, softmax, arg_max, quantize, dequantize, move_step, copy]

@@ -1,6 +1,7 @@
 """Moving bytes."""
 
 import struct
+from binascii import crc32
 
 from ..layout import SPACES
 from .part import Part
@@ -18,6 +19,10 @@ def size_of(data: "Any") -> int:
     return len(bytes(memoryview(data)))
 
 
+def holds_floats(data: "Any") -> bool:
+    return isinstance(data[0], float)
+
+
 def store(spaces: "Any", result: int, data: "Any", size: int, skip: int = 0) -> None:
     struct.pack_into(f"{size}s", spaces[result % SPACES], result // SPACES, _load(data, skip, size))
 
@@ -29,6 +34,10 @@ def move(spaces: "Any", result: int, source: int, size: int) -> None:
 def same(spaces: "Any", one: int, other: int, size: int) -> bool:
     first, second = (_load(spaces[at % SPACES], at // SPACES, size) for at in (one, other))
     return first == second
+
+
+def digest(page: "Any", size: int) -> int:
+    return crc32(memoryview(page)[:size]) & 0x3FFFFFFF
 
 
 def move_step(step: "Any", part: Part) -> None:
