@@ -2,12 +2,13 @@
 
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 
 import pytest
-from nn8_build import firmware, micropython
-from nn8_build.steps import ROOT
+from nn8_build import firmware, micropython, native
+from nn8_build.steps import JOBS, ROOT, run
 from nn8_host.cli import main
 from nn8_host.models import load_model
 from nn8_host.targets.pico import serve_pico
@@ -80,3 +81,37 @@ def test_esp32_folders_name_files_that_the_port_has(name, tmp_path):
     assert re.search(r"^vfs,.*fat, +0x200000,", table, re.MULTILINE)
     for header in re.findall(r'#include "(.*)"', (folder / "mpconfigboard.h").read_text()):
         assert (port / header).exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("chip", "arch", "flags", "has_mac16"),
+    [
+        ("esp32", "xtensawin", "-mlongcalls", True),
+        ("esp32s3", "xtensawin", "-mlongcalls", True),
+        ("esp32s2", "xtensawin-s2", "-mlongcalls", False),
+        ("esp32c3", "rv32imc", "-march=rv32imc -mabi=ilp32 -specs=picolibc.specs", False),
+    ],
+)
+def test_the_user_c_modules_core_compiles_for_each_esp32(chip, arch, flags, has_mac16, tmp_path):
+    """The project stands in for ESP-IDF's, giving micropython.cmake the little that it uses."""
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.13)
+        set(CMAKE_SYSTEM_NAME Generic)
+        set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+        set(CMAKE_C_COMPILER "{shutil.which(native.tool(arch, "gcc"))}")
+        set(CMAKE_C_FLAGS "{flags}")
+        set(CMAKE_ASM_FLAGS "{flags}")
+        project(board C)
+        set(IDF_TARGET {chip})
+        macro(idf_build_get_property variable)
+            set(${{variable}} -Os -Wall -Wextra -Werror)
+        endmacro()
+        add_library(usermod INTERFACE)
+        include("{ROOT}/native_modules/micropython.cmake")
+    """)
+    run("cmake", ".", cwd=tmp_path)
+    run("make", JOBS, cwd=tmp_path)
+    listing = run(native.tool(arch, "objdump"), "-d", tmp_path / "libnn8_core.a")
+    assert "<nn8_convolution>" in listing
+    assert ("mula.dd" in listing) == has_mac16

@@ -11,7 +11,7 @@ from nn8_host.targets.unix import CPythonTarget
 EVERY_BYTE = bytes(range(256)) * 20
 
 
-@pytest.fixture(scope="module", params=["unix", "cpython", "sim:pico", "mpremote"])
+@pytest.fixture(scope="module", params=["unix", "cpython", "sim:pico", "sim:esp32", "mpremote"])
 def target(request, target_named):
     if request.param == "mpremote":
         with serve_pico() as device, open_target(device) as opened:
