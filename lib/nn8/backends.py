@@ -4,6 +4,7 @@ A back end is a module with these functions. Operands and spaces are described i
 
     run_part(steps, at, spaces, first, last, first_channel, last_channel)
     run(steps, spaces, frames)              optional; walk.run does the same with run_part
+    prepare(steps)                          optional; called before these steps first run
     move(spaces, result, source, size)      the two may overlap
     same(spaces, one, other, size)
     store(spaces, result, data, size, skip=0)   from any buffer
@@ -46,3 +47,10 @@ def choose(wanted: str | None = None) -> "tuple[str, Any]":
             except (ImportError, ValueError, SyntaxError, MemoryError) as error:
                 unavailable[name] = f"{type(error).__name__}: {error}"
     raise ImportError(f"the {name} back end cannot load: {unavailable[name]}")
+
+
+def prepare(kernels: "Any", *step_lists: "Any") -> None:
+    """Let a back end load what these checked steps need, so that running them allocates nothing."""
+    if hasattr(kernels, "prepare"):
+        for steps in step_lists:
+            kernels.prepare(steps)
