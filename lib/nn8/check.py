@@ -125,7 +125,9 @@ def check_steps(steps: "Any", sizes: "Any") -> None:
         if step.kind == layout.COPY:
             _require(_copy_reach(step, step[9:13], -1) <= step.source // SPACES, "operand")
         _require(step.result % SPACES != layout.CONSTANTS, "result")
-        _require(touched[3] <= sizes[layout.SCRATCH], "scratch")
+        in_arena = step.result % SPACES == layout.ARENA
+        room = step.result // SPACES if in_arena else sizes[layout.ARENA]
+        _require(touched[3] <= room, "scratch")
         if keep:
             _require(
                 0 <= keep.first <= keep.last <= step.items

@@ -16,7 +16,7 @@ STATE = 2
 UINT8S = 3  # MicroPython cannot cast a view, so each type of port has a space.
 FLOATS = 4
 INT32S = 5
-SCRATCH = 6
+SCRATCH = 6  # For a model this is the arena again: a step takes what it needs from the start.
 PAGE = 7  # Weights that were just read from a file too large to load.
 SPACES = 8
 
@@ -57,7 +57,7 @@ def _record(name: str, fields: str) -> "Any":
 Header, HEADER_WORDS = _record(
     "Header",
     "magic version checksum size run_words reset_words meta_bytes resident_bytes notes_bytes"
-    " arena state uint8s floats int32s scratch",
+    " arena state uint8s floats int32s",
 )
 
 # A step's work is `items` things, done in order, `strip` at a time.

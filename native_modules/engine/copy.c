@@ -69,16 +69,16 @@ void nn8_move(void *target, const void *source, int32_t size) {
 void nn8_move_lines(int8_t *to, int32_t to_step, const int8_t *from, int32_t from_step, int32_t size,
                     int32_t lines) {
     int in_words = nn8_is_aligned(to) && nn8_is_aligned(from) && !((to_step | from_step | size) & 3);
+    if (size <= NN8_SHORT_LINE && (size <= 4 || !in_words)) {
+        nn8_move_short_lines(to, to_step, from, from_step, size, lines);
+        return;
+    }
     for (;; to += to_step, from += from_step) {
-        if (size >= 32) {
+        if (size >= 48 || !in_words) {
             nn8_move(to, from, size);
-        } else if (in_words) {
+        } else {
             for (int32_t i = size - 4; i >= 0; i -= 4) {
                 *(nn8_word *)(to + i) = *(const nn8_word *)(from + i);
-            }
-        } else {
-            for (int32_t i = size - 1; i >= 0; i--) {
-                to[i] = from[i];
             }
         }
         if (!--lines) {

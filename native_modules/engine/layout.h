@@ -38,7 +38,7 @@
 #define NN8_MOST_NARROW_DEPTH 96
 #define NN8_MOST_NARROW_BYTES 512
 #define NN8_MOST_NARROW_SUMS 256
-#define NN8_HEADER_WORDS 15
+#define NN8_HEADER_WORDS 14
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

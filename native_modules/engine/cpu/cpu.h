@@ -25,6 +25,7 @@
 #define NN8_OWN_TAPS
 #define NN8_OWN_FILTER_3X3
 #define NN8_OWN_MOVE_BLOCKS
+#define NN8_OWN_MOVE_SHORT_LINES
 #endif
 
 #ifndef NN8_LANE_STEP
@@ -36,6 +37,8 @@
 #ifndef NN8_DENSE_QUADS
 #define NN8_DENSE_QUADS 64
 #endif
+
+#define NN8_SHORT_LINE 24
 
 #ifndef __ASSEMBLER__
 
@@ -140,6 +143,10 @@ void nn8_filter_3x3(const nn8_filter_job *job);
 
 // Copy `blocks` blocks of 16 bytes, first to last. `to` is below `from`, or apart from it.
 void nn8_move_blocks(nn8_word *to, const nn8_word *from, int32_t blocks);
+
+// Copy `lines` lines of at most NN8_SHORT_LINE bytes, at any alignment.
+void nn8_move_short_lines(int8_t *to, int32_t to_step, const int8_t *from, int32_t from_step,
+                          int32_t size, int32_t lines);
 
 #endif
 #endif

@@ -172,3 +172,14 @@ void nn8_move_blocks(nn8_word *to, const nn8_word *from, int32_t blocks) {
     }
 }
 #endif
+
+#ifndef NN8_OWN_MOVE_SHORT_LINES
+void nn8_move_short_lines(int8_t *to, int32_t to_step, const int8_t *from, int32_t from_step,
+                          int32_t size, int32_t lines) {
+    for (int32_t line = 0; line < lines; line++) {
+        for (int32_t i = 0; i < size; i++) {
+            to[line * to_step + i] = from[line * from_step + i];
+        }
+    }
+}
+#endif

@@ -14,7 +14,7 @@ _KINDS = (
     " minimum maximum lookup softmax arg_max quantize dequantize move copy slide"
 )
 KIND_NAMES = {getattr(layout, name.upper()): name for name in _KINDS.split()}
-SPACE_NAMES = layout.Header._fields[-6:]
+SPACE_NAMES = layout.Header._fields[-5:]
 
 
 def computed(layer: Layer, frames: int) -> list[int]:

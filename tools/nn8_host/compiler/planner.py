@@ -1,12 +1,14 @@
-"""Places activations in the smallest arena that their lifetimes and overlaps allow.
+"""Places activations in an arena that is only as large as the most demanding step needs.
 
-Moving a byte costs far less than computing one. So the arena is as large as the worst step needs,
-and when a result fits nowhere, the live buffers are moved together first.
+Each step takes its scratch from the start of the arena. Moving a byte costs far less than
+computing one, so when the scratch or a result does not fit, the live buffers are moved first.
 """
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from nn8 import layout
+from nn8.check import needs
 
 from nn8_host.compiler.overlap import lead, lead_multiple
 from nn8_host.compiler.steps import Step, make_record
@@ -31,107 +33,116 @@ class Plan:
 
 
 @dataclass
-class _Birth:
-    """A new buffer, and the dying one that it may overlap from `lead` bytes below."""
+class Event:
+    """What a step does to the arena, which holds `held` bytes as it starts."""
 
-    buffer: Buffer
-    over: Buffer | None = None
-    lead: int = 0
+    step: Step
+    held: int
+    is_birth: bool  # Whether the result needs a place.
+    dying: list[Buffer]
+    inputs: int  # The bytes of the model's inputs.
 
-    @property
-    def growth(self) -> int:
-        if self.over is None:
-            return _size(self.buffer)
-        return max(self.lead, _size(self.buffer) - _size(self.over))
+    def overlap(self, record: Any) -> tuple[Buffer | None, int]:
+        """The dying buffer that the result runs into, if any, and the room it needs below that."""
+        step, size = self.step, _size(self.step.result)
+        # An operand that repeats is read again after the result has passed it.
+        whole = [b for b in self.dying if b is step.source or b.size == step.result.size]
+        whole = [buffer for buffer in whole if buffer is not step.result]
+        gap = lead(record) if whole and self.is_birth and not step.keep else None
+        if gap is not None:
+            multiple = lead_multiple(record)
+            gap = -(-max(gap, size - _size(whole[0])) // multiple) * multiple
+            if gap < size:
+                return whole[0], gap
+        return None, size if self.is_birth else 0
+
+    def arena_bytes(self, record: Any, scratch: int) -> int:
+        # Scratch holds offsets, so a program that writes an input too early must not reach it.
+        return scratch + max(self.held + self.overlap(record)[1], self.inputs)
 
 
 def _size(buffer: Buffer) -> int:
     return layout.whole_words(buffer.size)
 
 
-def _birth(step: Step, dying: list[Buffer]) -> _Birth:
-    apart = _Birth(step.result)
-    gap = None if step.keep else lead(step.record)
-    # An operand that repeats is read again after the result has passed it.
-    whole = [b for b in dying if b is step.source or b.size == step.result.size]
-    if gap is None or not whole:
-        return apart
-    gap = max(gap, _size(step.result) - _size(whole[0]))
-    multiple = lead_multiple(step.record)
-    overlapped = _Birth(step.result, whole[0], -(-gap // multiple) * multiple)
-    return overlapped if overlapped.growth < apart.growth else apart
-
-
-def _find_room(birth: _Birth, live: dict[Buffer, int], size: int) -> int | None:
-    """The highest place that is free, since results can only overlap downwards."""
-    top = size
-    for buffer, at in sorted(live.items(), key=lambda entry: -entry[1]):
-        if top - at - _size(buffer) >= _size(birth.buffer):
-            break
-        top = at
-    if top >= _size(birth.buffer):
-        return top - _size(birth.buffer)
-    if birth.over is None:
-        return None
-    below = [at + _size(buffer) for buffer, at in live.items() if at < live[birth.over]]
-    start = live[birth.over] - birth.lead
-    return start if start >= max(below, default=0) else None
-
-
-def _gather_room(birth: _Birth, live: dict[Buffer, int], size: int) -> list[Placed]:
-    """Bring all free bytes together, just below the buffer that may be overlapped."""
-    order = sorted(live, key=live.__getitem__)
-    split = order.index(birth.over) if birth.over else 0
-    targets, bottom, top = {}, 0, size
-    for buffer in order[:split]:
-        targets[buffer], bottom = bottom, bottom + _size(buffer)
-    for buffer in reversed(order[split:]):
-        targets[buffer] = top = top - _size(buffer)
-    moves = []
-    for buffer, target in targets.items():
-        if target != live[buffer]:
-            record = make_record(layout.MOVE, items=buffer.size, strip=buffer.size, depth=1)
-            moves.append(Placed(Step("move", record, buffer, buffer), live[buffer], None, target))
-            live[buffer] = target
-    return moves
-
-
-def plan(steps: list[Step], inputs: list[Buffer], private: set[Buffer]) -> Plan:
-    def in_arena(buffer: Buffer) -> bool:
-        return buffer.data is None and buffer not in private
-
+def trace(steps: list[Step], inputs: list[Buffer], private: set[Buffer]) -> list[Event]:
+    """Follow the lifetimes of the buffers in the arena. All of `inputs` are there."""
     last_use = {b: i for i, step in enumerate(steps) for b in [*step.reads, step.result]}
-    inputs = [buffer for buffer in dict.fromkeys(inputs) if in_arena(buffer)]
-    born = set(inputs)
-    size = sum(map(_size, inputs))
+    born, input_bytes = set(inputs), sum(map(_size, inputs))
     held = sum(_size(buffer) for buffer in inputs if buffer in last_use)
     events = []
     for i, step in enumerate(steps):
-        used = [b for b in dict.fromkeys([*step.reads, step.result]) if in_arena(b)]
-        dying = [buffer for buffer in used if last_use[buffer] == i]
-        birth = None
-        if in_arena(step.result) and step.result not in born:
-            born.add(step.result)
-            birth = _birth(step, [buffer for buffer in dying if buffer is not step.result])
-            size = max(size, held + birth.growth)
-            held += _size(step.result)
-        held -= sum(map(_size, dying))
-        events.append((step, birth, dying))
+        used = dict.fromkeys([*step.reads, step.result])
+        in_arena = [buffer for buffer in used if buffer.data is None and buffer not in private]
+        dying = [buffer for buffer in in_arena if last_use[buffer] == i]
+        is_birth = step.result in in_arena and step.result not in born
+        events.append(Event(step, held, is_birth, dying, input_bytes))
+        born.add(step.result)
+        held += is_birth * _size(step.result) - sum(map(_size, dying))
+    return events
 
-    result, top = Plan(size), size
+
+def _find_room(event: Event, live: dict[Buffer, int], floor: int, size: int) -> int | None:
+    """The highest free place for the result, since later results can only overlap downwards."""
+    wanted = event.is_birth * _size(event.step.result)
+    if min(live.values(), default=size) < floor:
+        return None
+    top = size
+    for buffer, at in sorted(live.items(), key=lambda entry: -entry[1]):
+        if top - at - _size(buffer) >= wanted:
+            break
+        top = at
+    if top - wanted >= floor:
+        return top - wanted
+    over, gap = event.overlap(event.step.record)
+    if over is None:
+        return None
+    below = [at + _size(buffer) for buffer, at in live.items() if at < live[over]]
+    return live[over] - gap if live[over] - gap >= max(below, default=floor) else None
+
+
+def _gather_room(event: Event, live: dict[Buffer, int], floor: int, size: int) -> list[Placed]:
+    """Bring all free bytes together, just below the buffer that may be overlapped."""
+    order = sorted(live, key=live.__getitem__)
+    over, _ = event.overlap(event.step.record)
+    split = order.index(over) if over else 0
+    targets = {}
+    for buffer in order[:split]:
+        targets[buffer], floor = floor, floor + _size(buffer)
+    for buffer in reversed(order[split:]):
+        targets[buffer] = size = size - _size(buffer)
+    # In this order none lands on another that has yet to move.
+    moving = [buffer for buffer in order if targets[buffer] < live[buffer]]
+    moving += [buffer for buffer in reversed(order) if targets[buffer] > live[buffer]]
+    moves = []
+    for buffer in moving:
+        record = make_record(layout.MOVE, items=buffer.size, strip=buffer.size, depth=1)
+        step = Step("move", record, buffer, buffer)
+        moves.append(Placed(step, live[buffer], None, targets[buffer]))
+    live.update(targets)
+    return moves
+
+
+def place(events: list[Event], inputs: list[Buffer]) -> Plan:
+    floors = [needs(event.step.record)[3] for event in events]
+    sizes = [e.arena_bytes(e.step.record, floor) for e, floor in zip(events, floors, strict=True)]
+    plan = Plan(max(sizes))
+    top = plan.size
     for buffer in inputs:
-        result.inputs[buffer] = top = top - _size(buffer)
-    live = {buffer: at for buffer, at in result.inputs.items() if buffer in last_use}
-    for step, birth, dying in events:
-        if birth:
-            at = _find_room(birth, live, size)
-            if at is None:
-                result.steps += _gather_room(birth, live, size)
-                at = _find_room(birth, live, size)
-            assert at is not None
-            live[birth.buffer] = at
+        plan.inputs[buffer] = top = top - _size(buffer)
+    used = {buffer for event in events for buffer in event.dying}
+    live = {buffer: at for buffer, at in plan.inputs.items() if buffer in used}
+    for event, floor in zip(events, floors, strict=True):
+        step = event.step
+        at = _find_room(event, live, floor, plan.size)
+        if at is None:
+            plan.steps += _gather_room(event, live, floor, plan.size)
+            at = _find_room(event, live, floor, plan.size)
+        assert at is not None
+        if event.is_birth:
+            live[step.result] = at
         other = live.get(step.other) if step.other else None
-        result.steps.append(Placed(step, live.get(step.source), other, live.get(step.result)))
-        for buffer in dying:
+        plan.steps.append(Placed(step, live.get(step.source), other, live.get(step.result)))
+        for buffer in event.dying:
             del live[buffer]
-    return result
+    return plan

@@ -15,7 +15,6 @@ from nn8_host.graph import Buffer
 
 # A tenth more memory must save about this many tenths of the time.
 _MEMORY_WEIGHT = 0.2
-_SCRATCH_BUDGETS = [0, *(round(256 * 1.25**n) for n in range(20))]
 
 
 def _strip_lengths(items: int) -> list[int]:
@@ -54,35 +53,49 @@ def _options(record: Any, share: float) -> list[tuple[float, int, Any]]:
     return options
 
 
-def _choose(step: Step, budget: int) -> tuple[float, int, Step]:
-    keep = step.keep
+def _choices(event: planner.Event) -> list[tuple[float, int, Any]]:
+    """Cycles, arena and record of the ways that no other beats on both, fastest first."""
+    step, keep = event.step, event.step.keep
     share = 1 - (keep.last - keep.first - keep.rate) / step.record.items if keep else 1
-    options = _options(step.record, share)
-    if not options:
+    choices: list[tuple[float, int, Any]] = []
+    for cycles, scratch, record in sorted(_options(step.record, share)):
+        if not choices or event.held + scratch < choices[-1][1]:
+            size = event.arena_bytes(record, scratch)
+            if not choices or size < choices[-1][1]:
+                choices.append((cycles, size, record))
+    if not choices:
         raise Refusal(f"layer {step.layer} is too large: a tensor may take up to 64 MB")
-    budget = max(budget, min(option[1] for option in options))
-    cycles, scratch, record = min(option for option in options if option[1] <= budget)
+    return choices
+
+
+def _fastest_within(choices: list[tuple[float, int, Any]], size: int) -> tuple[float, int, Any]:
+    return next(choice for choice in choices if choice[1] <= size)
+
+
+def _run_as(step: Step, record: Any) -> Step:
+    keep = step.keep
     if keep and record.items != step.record.items:
         row = record.out_width
-        keep = keep._replace(
-            first=keep.first // row,
-            last=keep.last // row,
-            rate=keep.rate // row,
-            item_bytes=keep.item_bytes * row,
-        )
-    return cycles, scratch, replace(step, record=record, keep=keep)
+        rows = {name: getattr(keep, name) // row for name in ("first", "last", "rate")}
+        keep = keep._replace(item_bytes=keep.item_bytes * row, **rows)
+    return replace(step, record=record, keep=keep)
 
 
 def tune(steps: list[Step], inputs: list[Buffer], private: set[Buffer]) -> planner.Plan:
+    inputs = [buffer for buffer in dict.fromkeys(inputs) if buffer not in private]
+    events = planner.trace(steps, inputs, private)
+    choices = [_choices(event) for event in events]
+    least, most = (max(each[i][1] for each in choices) for i in (-1, 0))
     fixed = sum(buffer.size for buffer in private) + 1024  # A model's objects take room too.
-    scored = []
-    before = None
-    for budget in _SCRATCH_BUDGETS:
-        chosen = [_choose(step, budget) for step in steps]
-        records = [step.record for _, _, step in chosen]
-        if records != before:
-            plan = planner.plan([step for _, _, step in chosen], inputs, private)
-            memory = fixed + plan.size + max((scratch for _, scratch, _ in chosen), default=0)
-            scored.append((sum(cycles for cycles, _, _ in chosen) * memory**_MEMORY_WEIGHT, plan))
-        before = records
-    return min(scored, key=lambda entry: entry[0])[1]
+
+    def badness(size: int) -> float:
+        chosen = [_fastest_within(each, size) for each in choices]
+        memory = fixed + max(choice[1] for choice in chosen)
+        return sum(choice[0] for choice in chosen) * memory**_MEMORY_WEIGHT
+
+    size = min((least + (most - least) * n * n // 64**2 for n in range(65)), key=badness)
+    tuned = [
+        replace(event, step=_run_as(event.step, _fastest_within(each, size)[2]))
+        for event, each in zip(events, choices, strict=True)
+    ]
+    return planner.place(tuned, inputs)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from nn8 import layout
-from nn8.check import needs
 from nn8.file import CHECKED_FROM, HEADER_BYTES
 
 from nn8_host.compiler.planner import Placed, Plan
@@ -114,12 +113,11 @@ def write(graph: Graph, plan: Plan, window: Window | None) -> bytes:
     )
     notes = _json([step.layer for step in steps])
     places.sizes[layout.ARENA] = plan.size
-    places.sizes[layout.SCRATCH] = max((needs(step.record)[3] for step in steps), default=0)
     size = places.sizes[layout.CONSTANTS] + len(notes)
     if max(size, *places.sizes.values()) >= _MOST_BYTES:
         raise Refusal("the model is too large: its file and its memory may each take up to 64 MB")
     sections = [size, len(run) // 4, len(reset) // 4, len(description), resident, len(notes)]
-    spaces = [places.sizes[space] for space in range(layout.ARENA, layout.SCRATCH + 1)]
+    spaces = [places.sizes[space] for space in range(layout.ARENA, layout.SCRATCH)]
     header = np.array(sections + spaces, "<u4").tobytes()
     assert CHECKED_FROM + len(header) == HEADER_BYTES
     checked = header + run + reset + description + constants + notes

@@ -17,7 +17,7 @@
 #define HIGH 8
 #define ROOM_ABOVE 12           // HIGH and -LOW, or zeros if the zero point is not between them.
 #define ROOM_BELOW 16
-#define SMALL_BELOW 20          // The bound of small for negative sums, or -1 under a ReLU.
+#define SMALL_BELOW 20          // The bound of small for negative sums.
 #define FIRST_INDEX 24
 #define RUNS 28
 #define SUMS_STEP 32
@@ -35,13 +35,13 @@
     b run_done
 .endm
 
-.macro SMALL_POSITIVE loop, negative
+.macro SMALL_POSITIVE loop, negative, large
 \loop:
     ldr r2, [r0, r5]
     adds r2, r7
     bmi \negative
     cmp r2, r9
-    bhs large
+    bhs \large
     mov r3, r12
     muls r3, r2
     lsrs r3, #16
@@ -83,8 +83,6 @@ FUNCTION nn8_requantize
     movs r3, r2
     bics r3, r5
     bics r4, r5
-    movs r5, #0
-    mvns r5, r5
     push {r0-r6}
     mov r0, r12
     ldm r0, {r0-r3}             // sums, result, count, result step
@@ -142,15 +140,59 @@ new_scale:
     cmp r3, #0
     bne has_negatives
     adds r6, #15
-    SMALL_POSITIVE rectify, rectified
+    SMALL_POSITIVE rectify, rectified, large_positive
 rectified:
     mov r2, r10
     STORE_AND_REPEAT rectify
 
-unusual_shift:                  // Nothing is small.
+large_positive:
+    push {r7}
+    lsrs r7, r2, #16
+    uxth r2, r2
+    mov r3, r12
+    muls r3, r2
+    lsrs r3, #16
+    muls r2, r4
+    adds r2, r3
+    mov r3, r12
+    muls r3, r7
+    adds r2, r3
+    movs r3, r6
+    subs r3, #15
+    muls r7, r4
+    lsrs r2, #15
+    adcs r2, r7
+    adds r2, r7                 // Clears the carry, in case s is zero.
+    lsrs r2, r3
+    movs r3, #0
+    adcs r2, r3
+    pop {r7}
+    ldr r3, [sp, #HIGH]
+    cmp r2, r3
+    bls 1f
+    movs r2, r3
+1:  add r2, r10
+    STORE_AND_REPEAT rectify
+
+unusual_shift:                  // Nothing is small. r6 stays negative for a left shift.
     movs r3, #0
     mov r9, r3
-    b 3f
+    str r3, [sp, #SMALL_BELOW]
+    cmp r6, #0
+    blt either_sign
+    adds r6, #15
+    b choose_loop
+
+same_scale:
+    ldr r7, [r5]
+    ldr r5, [sp, #FIRST_INDEX]
+choose_loop:
+    ldr r3, [sp, #LOW]
+    asrs r2, r6, #31
+    orrs r3, r2
+    beq rectify
+    b either_sign
+
 has_negatives:
     mov r3, r12                 // The rounding below needs a * M.low to be above zero.
     cmp r3, #0
@@ -158,8 +200,8 @@ has_negatives:
     ldr r3, [sp, #ROOM_BELOW]
     SMALL_BOUND
 2:  adds r6, #15
-3:  str r3, [sp, #SMALL_BELOW]
-    SMALL_POSITIVE either_sign, negative
+    str r3, [sp, #SMALL_BELOW]
+    SMALL_POSITIVE either_sign, negative, large
 negative:
     negs r2, r2
     ldr r3, [sp, #SMALL_BELOW]
@@ -176,15 +218,6 @@ negative:
     mov r3, r10
     subs r2, r3, r2
     STORE_AND_REPEAT either_sign
-
-same_scale:
-    ldr r7, [r5]
-    ldr r5, [sp, #FIRST_INDEX]
-resume:
-    ldr r3, [sp, #SMALL_BELOW]
-    cmp r3, #0
-    bge either_sign
-    b rectify
 
 large_negative:
     negs r2, r2
@@ -237,7 +270,7 @@ large:                          // Any sum, any shift: four multiplies on the su
 4:  movs r2, r3
 5:  pop {r0, r6, r7}
     add r2, r10
-    STORE_AND_REPEAT resume
+    STORE_AND_REPEAT either_sign
 #endif
 
 #include "../no_exec_stack.inc"
