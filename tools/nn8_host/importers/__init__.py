@@ -5,7 +5,7 @@ from pathlib import Path
 from nn8_host.errors import Refusal
 from nn8_host.graph import Graph
 from nn8_host.importers.lowering import lower
-from nn8_host.importers.tflite_file import is_tflite, read_tflite
+from nn8_host.importers.tflite_file import read_tflite
 from nn8_host.importers.wake_manifest import read_manifest
 
 _LARGEST_FILE = 1 << 28
@@ -30,8 +30,6 @@ def import_model(path: str | Path) -> Graph:
 
 
 def import_bytes(tflite: bytes) -> Graph:
-    if not is_tflite(tflite):
-        raise Refusal("not a .tflite, an .onnx or a wake word's .json")
     return lower(read_tflite(tflite))
 
 

@@ -8,6 +8,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
+import flatbuffers
 import numpy as np
 import tflite
 
@@ -28,14 +29,18 @@ _ENUMERATED_OPTIONS = {
     "mode": _names(tflite.MirrorPadMode),
 }
 _NUMPY_TYPES = {"int8", "uint8", "int16", "int32", "int64", "float16", "float32", "bool"}
+_IDENTIFIER = b"TFL3"
 _LONGEST_NAME = 200
-
-
-def is_tflite(data: bytes) -> bool:
-    return data[4:8] == b"TFL3"
+_BUILTIN_CODE_SLOT = 10
 
 
 def read_tflite(data: bytes) -> Network:
+    if data.lstrip()[:1] == b"<" and data[4:8] != _IDENTIFIER:
+        raise Refusal("it is a web page; download the raw file")
+    if data.startswith(b"version https://git-lfs"):
+        raise Refusal("it is a Git LFS pointer; fetch the model with `git lfs pull`")
+    if data[4:8] != _IDENTIFIER:
+        raise Refusal("not a .tflite model")
     try:
         return _Reader(data).network()
     except (struct.error, LookupError, ValueError, TypeError, AttributeError) as error:
@@ -94,7 +99,9 @@ class _Reader:
 
     def operator(self, index: int) -> str:
         table = _item(self.model, "OperatorCodes", index)
-        code = max(table.BuiltinCode(), table.DeprecatedBuiltinCode())
+        # The library's BuiltinCode() prefers the old field, which ai-edge-quantizer leaves at 0.
+        stored = table._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, flatbuffers.number_types.Int32Flags)
+        code = max(stored, table.DeprecatedBuiltinCode())
         if code == tflite.BuiltinOperator.CUSTOM:
             return f"custom operator {_text(table.CustomCode())!r}"
         return _OPERATORS.get(code, f"operator {code}")

@@ -65,7 +65,7 @@ def convolve(builder: Builder, source: View, y: Axis, x: Axis, filters: Filters)
 
 
 def _narrowed(source: View, x: Axis, filters: Filters) -> tuple[View, Axis, Filters]:
-    """Asymmetric weights need nine bits: repeat each column, and share its weights among the repeats."""
+    """Asymmetric weights need nine bits: repeat each column, and share out its weights."""
     weights = filters.weights
     repeats = max(-(int(weights.min()) // 128), -(-int(weights.max()) // 127), 1)
     if repeats > 1:

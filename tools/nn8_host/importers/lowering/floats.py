@@ -78,6 +78,7 @@ def zero_of(builder: Builder, tensor: Tensor) -> View:
 
 def quantize_layer(builder: Builder, layer: Layer) -> View:
     source, out = layer.inputs[0], layer.outputs[0].quantization
+    layer.outputs[0].is_open |= source.is_open  # Quantisers add these layers without saying so.
     if source.type == "float32":
         return _quantized(builder, source, out)
     held = source.quantization
@@ -87,6 +88,7 @@ def quantize_layer(builder: Builder, layer: Layer) -> View:
 
 def dequantize_layer(builder: Builder, layer: Layer) -> View:
     builder.held[layer.outputs[0]] = layer.inputs[0].quantization
+    layer.outputs[0].is_open |= layer.inputs[0].is_open
     return builder.view(layer.inputs[0])
 
 

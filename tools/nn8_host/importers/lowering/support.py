@@ -28,6 +28,9 @@ LOWERINGS = {
     **state.LOWERINGS,
 }
 
+Problems = dict[tuple[str, str], list[str]]  # The layers' names, for each cause and remedy.
+FLOAT_MODEL = ("it computes in float", "make it int8 with `nn8 quantize MODEL --data SAMPLES`")
+
 _INDEX_TYPES = {"int32", "int64"}
 _LAYERS_NAMED = 4
 _FULL_INT8 = (
@@ -56,32 +59,44 @@ def lowering_for(layer: Layer) -> Lowering | None:
     return LOWERINGS.get(layer.operator)
 
 
+def check_operators(network: Network) -> None:
+    refuse(_unknown_operators(network))
+
+
 def check_supported(network: Network) -> None:
     """Refuse with everything that stands in the way, so that one new export is enough."""
-    problems: dict[tuple[str, str], list[str]] = {}
-    is_float = not any(t.scales for layer in network.layers for t in layer.inputs + layer.outputs)
+    problems = _unknown_operators(network)
+    computed = [tensor for layer in network.layers for tensor in layer.outputs]
+    is_float = not any(tensor.type == "int8" for tensor in computed + network.inputs)
     for layer in network.setup + network.layers:
-        if lowering_for(layer) is None:
-            key = (f"{layer.operator} is not supported", remedy(layer.operator))
-        elif (wrong := _wrong_type(layer)) is None:
-            continue
-        elif wrong == "float32" and is_float:
-            key = ("the model is float", "make it int8 with `nn8 quantize MODEL --data SAMPLES`")
+        wrong = lowering_for(layer) and _wrong_type(layer)
+        if wrong in ("float32", "float16") and is_float:
+            key = FLOAT_MODEL
         elif wrong == "float32":
-            key = ("activations are float, in a model that is partly quantised", _FULL_INT8)
-        else:
+            key = ("some layers are left in float", _FULL_INT8)
+        elif wrong:
             key = (f"{wrong} tensors are not supported", _FULL_INT8)
+        else:
+            continue
         problems.setdefault(key, []).append(layer.name)
     refuse(problems)
 
 
-def remedy(operator: str) -> str:
+def _unknown_operators(network: Network) -> Problems:
+    problems: Problems = {}
+    for layer in network.setup + network.layers:
+        if lowering_for(layer) is None:
+            problems.setdefault(unsupported(layer.operator), []).append(layer.name)
+    return problems
+
+
+def unsupported(operator: str) -> tuple[str, str]:
     found = (text for word, text in _REMEDIES.items() if word in operator)
-    return next(found, "replace it with operators from docs/operators.md")
+    remedy = next(found, "replace it with operators from docs/operators.md")
+    return f"{operator} is not supported", remedy
 
 
-def refuse(problems: dict[tuple[str, str], list[str]]) -> None:
-    """`problems` has the layers' names for each cause and remedy."""
+def refuse(problems: Problems) -> None:
     lines = []
     for (cause, advice), names in problems.items():
         more = f" and {len(names) - _LAYERS_NAMED} more" if names[_LAYERS_NAMED:] else ""

@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError
 from nn8_host.errors import Refusal
 from nn8_host.graph import Graph, Port
 from nn8_host.importers.lowering import add_input, blaming, finish
-from nn8_host.importers.lowering.support import refuse, remedy
+from nn8_host.importers.lowering.support import FLOAT_MODEL, Problems, refuse, unsupported
 from nn8_host.importers.network import MOST_LAYERS, Shape, Tensor, check_shape
 from nn8_host.importers.onnx_qdq import arithmetic, movement, quantizers, windows
 from nn8_host.importers.onnx_qdq.translation import Node, Translation, activation
@@ -46,12 +46,11 @@ def check_operators(model: onnx.ModelProto) -> None:
     """Refuse with every operator that cannot be imported."""
     if len(model.graph.node) > MOST_LAYERS:
         raise Refusal(f"it has {len(model.graph.node):,} nodes; the limit is {MOST_LAYERS:,}")
-    problems: dict[tuple[str, str], list[str]] = {}
+    problems: Problems = {}
     for number, node in enumerate(model.graph.node):
         operator = _operator(node)
         if operator not in TRANSLATORS and operator != "Constant":
-            key = (f"{operator} is not supported", remedy(operator))
-            problems.setdefault(key, []).append(f"{number} {operator}")
+            problems.setdefault(unsupported(operator), []).append(f"{number} {operator}")
     refuse(problems)
 
 
@@ -72,7 +71,7 @@ def input_shape(value: onnx.ValueInfoProto) -> Shape:
 def import_onnx(model: onnx.ModelProto) -> Graph:
     check_operators(model)
     if not any(node.op_type == "DequantizeLinear" for node in model.graph.node):
-        raise Refusal("the model is float; make it int8 with `nn8 quantize MODEL --data SAMPLES`")
+        raise Refusal("; ".join(FLOAT_MODEL))
     opsets = [entry.version for entry in model.opset_import if entry.domain in _STANDARD_DOMAINS]
     state = Translation(max(opsets, default=0))
     nodes = _read(state, model.graph)
