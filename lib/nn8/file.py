@@ -7,7 +7,7 @@ from binascii import crc32
 
 from . import layout
 from .check import check_steps
-from .memory import allocate
+from .memory import allocate, free_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 HEADER_BYTES = 4 * layout.HEADER_WORDS
 CHECKED_FROM = 12  # The checksum covers all that follows it.
+SPARE_HEAP = 32 * 1024  # Left for the rest of the program.
+WORTH_PAGING = 16 * 1024  # Fewer weights than this would take as much room as the pager.
 
 
 def damaged(what: object) -> ValueError:
@@ -43,31 +45,55 @@ def read_header(start: "Any", size: int) -> "Any":
     return header
 
 
-def _read(path: str) -> "Any":
+def is_path(source: "Any") -> bool:
+    return isinstance(source, str) or hasattr(source, "__fspath__")
+
+
+def _read(path: str, paged: bool | None, has_arena: bool) -> "Any":
+    """All of a file, or None if its weights are to stay where they are."""
     with open(path, "rb") as file:
         try:
             return memoryview(file)  # type: ignore[arg-type]  # Only in ROMFS.
         except TypeError:
             pass
-        start = file.read(HEADER_BYTES)
-        header = read_header(start, file.seek(0, 2))
-        data = allocate(header.size, "the model's file")
+        header = read_header(file.read(HEADER_BYTES), file.seek(0, 2))
+        may_page = paged is None and header.size - header.resident_bytes > WORTH_PAGING
+        working = header.state + (0 if has_arena else header.arena)
+        if paged or (may_page and free_bytes() < header.size + working + SPARE_HEAP):
+            return None
+        try:
+            data = allocate(header.size, "the model's file")
+        except MemoryError:
+            if may_page:  # The heap is in pieces.
+                return None
+            raise
         file.seek(0)
         file.readinto(data)
         return data
 
 
 class File:
-    """A checked model: `data`, `header`, `meta`, the spaces' `sizes` and two lists of steps."""
+    """A checked model: `data`, `header`, `meta`, the spaces' `sizes` and two lists of steps.
 
-    def __init__(self, source: "Any") -> None:
-        is_path = isinstance(source, str) or hasattr(source, "__fspath__")
-        self.data = _read(source) if is_path else source
-        view = memoryview(self.data)
-        self.header = header = read_header(view, len(view))
-        if crc32(view[CHECKED_FROM:]) & 0xFFFFFFFF != header.checksum:
+    If `stream` is an open file, `data` stops short of the weights.
+    """
+
+    def __init__(self, source: "Any", paged: bool | None = False, has_arena: bool = False) -> None:
+        self.data = _read(source, paged, has_arena) if is_path(source) else source
+        self.stream: Any = None
+        if self.data is None and is_path(source):
+            from .paging import read_resident
+
+            self.stream = open(source, "rb")  # noqa: SIM115
+            self.data, header, checksum = read_resident(self.stream)
+            view = memoryview(self.data)
+        else:
+            view = memoryview(self.data)
+            header, checksum = read_header(view, len(view)), crc32(view[CHECKED_FROM:])
+        if checksum & 0xFFFFFFFF != header.checksum:
             raise damaged("wrong checksum")
-        self.sizes = (header.size,) + tuple(header[-6:]) + (0,)  # noqa: RUF005
+        self.header = header
+        self.sizes = (header.size,) + tuple(header[-5:]) + (0, 0)  # noqa: RUF005
         reset_at = HEADER_BYTES + 4 * header.run_words
         meta_at = reset_at + 4 * header.reset_words
         self.run_steps = array("i", bytes(view[HEADER_BYTES:reset_at]))

@@ -7,7 +7,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PIECE = 1024
+
+class _Blank:
+    """MicroPython sizes an array by len() and leaves it zeroed, so no second copy is needed."""
+
+    def __init__(self, length: int) -> None:
+        self._length = length
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> "Any":
+        return iter(())
+
+
+def free_bytes() -> int:
+    if not hasattr(gc, "mem_free"):
+        return 1 << 29  # CPython.
+    gc.collect()
+    return gc.mem_free()
 
 
 def allocate(size: int, purpose: str, typecode: str = "") -> "Any":
@@ -15,23 +33,18 @@ def allocate(size: int, purpose: str, typecode: str = "") -> "Any":
     try:
         if not typecode:
             return bytearray(size)
-        # Grown in pieces, because array(typecode, bytes(size)) needs the memory twice.
-        block = array(typecode, bytes(size % _PIECE))
-        if size >= _PIECE:
-            piece = array(typecode, bytes(_PIECE))
-            for _ in range(size // _PIECE):
-                block.extend(piece)
-        return block
+        length = size if typecode in "bB" else (size + 3) // 4
+        return array(typecode, _Blank(length)) or array(typecode, [0]) * length
     except MemoryError:
-        block = None  # type: ignore[assignment]
-    gc.collect()
-    free = gc.mem_free() if hasattr(gc, "mem_free") else 0
-    raise MemoryError(f"{purpose} needs {size} bytes in one piece, and {free} are free in all")
+        pass
+    raise MemoryError(
+        f"{purpose} needs {size} bytes in one piece, and {free_bytes()} are free in all"
+    )
 
 
 class Arena:
-    """Working memory. Models that share one must not run at the same time."""
+    """Working memory. `busy` is the model that a Job is running in it, if any."""
 
-    def __init__(self, activations: int, scratch: int) -> None:
-        self.activations = allocate(activations, "the arena", "b")
-        self.scratch = allocate(scratch, "the arena's scratch")
+    def __init__(self, size: int) -> None:
+        self.activations = allocate(size, "the arena", "b")
+        self.busy: Any = None

@@ -1,7 +1,7 @@
 """A loaded model."""
 
 from . import backends, layout
-from .file import File, damaged
+from .file import HEADER_BYTES, File, damaged, is_path, read_header
 from .memory import Arena, allocate
 from .ports import Port
 
@@ -9,46 +9,74 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_WHOLE_WINDOW = 1 << 26
+WHOLE_WINDOW = 1 << 26
+_VIEWS = ("input", "inputs", "output", "outputs")
 
 
 def shared_arena(*sources: "Any") -> Arena:
     """An arena large enough for each of these models: pass it to Model as `arena`."""
-    headers = [File(source).header for source in sources]
-    return Arena(max(h.arena for h in headers), max(h.scratch for h in headers))
+    size = 0
+    for source in sources:
+        if is_path(source):
+            with open(source, "rb") as file:
+                header = read_header(file.read(HEADER_BYTES), file.seek(0, 2))
+        else:
+            header = read_header(source, len(source))
+        size = max(size, header.arena)
+    return Arena(size)
 
 
 class Model:
-    """`source` is the path of a .nn8 file, or a buffer that holds one and must not change."""
+    """`source` is the path of a .nn8 file, or a buffer that holds one and must not change.
+
+    A file's weights are `paged`, or read as they are needed, if they would crowd the heap.
+    `data` is the source for another Model that shares this one's weights.
+    """
 
     def __init__(
-        self, source: "Any", backend: str | None = None, arena: Arena | None = None
+        self,
+        source: "Any",
+        backend: str | None = None,
+        arena: Arena | None = None,
+        paged: bool | None = None,
     ) -> None:
         self.backend, self._kernels = backends.choose(backend)
-        self._file = file = File(source)
-        self.data = file.data
+        self._file = file = File(source, paged, bool(arena))
+        self.paged = file.stream is not None
+        self.data = source if self.paged else file.data
         self._describe(file.meta, file.sizes)
         header = file.header
-        arena = arena or Arena(header.arena, header.scratch)
-        if len(arena.activations) < header.arena or len(arena.scratch) < header.scratch:
+        self._arena = own = arena or Arena(header.arena)
+        if len(own.activations) < header.arena:
             raise ValueError("the arena is too small: give this model to shared_arena() too")
-        self._arena = arena
-        self._spaces = spaces = [file.data, arena.activations]
+        self._spaces = spaces = [file.data, own.activations]
         for size, typecode in zip(file.sizes[layout.STATE :], "bBfi"):  # noqa: B905
             spaces.append(allocate(size, "the model's state", typecode) if size else None)
-        spaces += [arena.scratch, None]
+        spaces += [own.activations, None]
         self.inputs = tuple(port.view(spaces) for port in self.input_info)
         self.outputs = tuple(port.view(spaces) for port in self.output_info)
         self.input, self.output = self.inputs[0], self.outputs[0]
+        self._views: Any = None
+        if arena:
+            self._guard_views()
         self._steps = file.run_steps
         self._input_at, self._input_size = self.input_info[0].operand, self.input_info[0].size
-        if self.backend == "native":
+        self._only_input_size = self._input_size if len(self.input_info) == 1 else -1
+        if hasattr(self._kernels, "run"):
             self._walk = self._kernels.run
         else:
             from . import walk
 
             kernels = self._kernels
             self._walk = lambda steps, spaces, frames: walk.run(kernels, steps, spaces, frames)
+        backends.prepare(self._kernels, file.run_steps, file.reset_steps)
+        self._run = self._walk
+        self._pager: Any = None
+        if self.paged:
+            from .paging import Pager
+
+            self._pager = Pager(file, self._kernels, spaces)
+            self._run = self._pager.run
         self.reset()
 
     def _describe(self, meta: "Any", sizes: "Any") -> None:
@@ -64,20 +92,44 @@ class Model:
             raise damaged("its description")  # noqa: B904  # MicroPython has no chaining.
         self.meta = meta
 
+    def _guard_views(self) -> None:
+        """From now on __getattr__ hands them out. Models that nothing can disturb skip that."""
+        if not self._views:
+            self._views = {name: getattr(self, name) for name in _VIEWS}
+            for name in _VIEWS:
+                delattr(self, name)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> "Any":
+            if name not in _VIEWS:
+                raise AttributeError(f"'Model' object has no attribute '{name}'")
+            if name.startswith("input") or self._arena.busy is self:
+                self.require_idle()
+            return self._views[name]
+
+    def require_idle(self) -> None:
+        """Raise RuntimeError if a Job is using this model or its arena."""
+        if self._arena.busy:
+            who = "this model" if self._arena.busy is self else "another model on this arena"
+            raise RuntimeError(who + " is still running: collect() or cancel() its job first")
+
     def run(self, data: "Any" = None) -> None:
         """Compute the outputs, first copying `data` to the input if it is given."""
+        if self._arena.busy:
+            self.require_idle()
         if data is not None:
-            kernels = self._kernels
-            if kernels.size_of(data) != self._input_size or len(self.inputs) > 1:
+            kernels, size = self._kernels, self._only_input_size
+            if kernels.size_of(data) != size:
                 raise self._wrong_input(data)
-            kernels.store(self._spaces, self._input_at, data, self._input_size)
+            kernels.store(self._spaces, self._input_at, data, size)
         # Should the run be interrupted, the next one must not trust what it left.
-        frames, self._pushed = self._pushed, _WHOLE_WINDOW
-        self._walk(self._steps, self._spaces, frames)
+        frames, self._pushed = self._pushed, WHOLE_WINDOW
+        self._run(self._steps, self._spaces, frames)
         self._pushed = 0
 
     def _wrong_input(self, data: "Any") -> ValueError:
-        if len(self.inputs) > 1:
+        if len(self.input_info) > 1:
             return ValueError("this model has several inputs: fill model.inputs, then call run()")
         port = self.input_info[0]
         return ValueError(
@@ -87,6 +139,8 @@ class Model:
 
     def push(self, frames: "Any", count: int = -1) -> None:
         """Slide whole frames into the window: the first `count`, or else all of them."""
+        if self._arena.busy:
+            self.require_idle()
         kernels, frame, window = self._kernels, self._frame, self._input_size
         if not frame:
             raise ValueError("this model keeps no window: convert it with --stream")
@@ -100,9 +154,10 @@ class Model:
             kernels.store(spaces, at + (window - size) * layout.SPACES, frames, size)
         else:
             kernels.store(spaces, at, frames, window, size - window)
-        self._pushed = min(self._pushed + size // frame, _WHOLE_WINDOW)
+        self._pushed = min(self._pushed + size // frame, WHOLE_WINDOW)
 
     def reset(self) -> None:
         """Clear the state and the window, as they were when the model was loaded."""
-        self._pushed = _WHOLE_WINDOW
+        self.require_idle()
+        self._pushed = WHOLE_WINDOW
         self._walk(self._file.reset_steps, self._spaces, 0)

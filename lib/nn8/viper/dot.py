@@ -76,15 +76,15 @@ def dot(
     first = int(r) + r_at
     depth = (depth + 3) & -4
     end = first + 4 * (depth & -16)
+    odd_sixteen = depth & 16
     quads = depth >> 2 & 3
     b_step -= depth & -16
     b = ptr8(int(b) + b_at)
     to = int(sums) + sums_at
-    last_to = to + runs * sums_step
-    while to != last_to:
+    while runs:
         total = (ptr32(to)[0] & keep) + start
         r = ptr32(first)
-        while int(r) - end:
+        if odd_sixteen:
             total = (((((((((((((((((
                 b[0] * r[0] + b[1]) * r[1] + b[2]) * r[2] + b[3]) * r[3]
                 + b[4]) * r[4] + b[5]) * r[5] + b[6]) * r[6] + b[7]) * r[7]
@@ -93,15 +93,31 @@ def dot(
             ) << spare >> down) + total
             b = ptr8(int(b) + 16)
             r = ptr32(int(r) + 64)
+        while int(r) - end:
+            total = (((((((((((((((((
+                b[0] * r[0] + b[1]) * r[1] + b[2]) * r[2] + b[3]) * r[3]
+                + b[4]) * r[4] + b[5]) * r[5] + b[6]) * r[6] + b[7]) * r[7]
+                + b[8]) * r[8] + b[9]) * r[9] + b[10]) * r[10] + b[11]) * r[11]
+                + b[12]) * r[12] + b[13]) * r[13] + b[14]) * r[14] + b[15]) * r[15]
+            ) << spare >> down) + total + (((((((((((((((((
+                b[16] * r[16] + b[17]) * r[17] + b[18]) * r[18] + b[19]) * r[19]
+                + b[20]) * r[20] + b[21]) * r[21] + b[22]) * r[22] + b[23]) * r[23]
+                + b[24]) * r[24] + b[25]) * r[25] + b[26]) * r[26] + b[27]) * r[27]
+                + b[28]) * r[28] + b[29]) * r[29] + b[30]) * r[30] + b[31]) * r[31]
+            ) << spare >> down)
+            b = ptr8(int(b) + 32)
+            r = ptr32(int(r) + 128)
         if quads:
             chain = (((b[0] * r[0] + b[1]) * r[1] + b[2]) * r[2] + b[3]) * r[3]
             if quads >> 1:
                 chain = ((((chain + b[4]) * r[4] + b[5]) * r[5] + b[6]) * r[6] + b[7]) * r[7]
                 if quads & 1:
-                    chain = ((chain + b[8]) * r[8] + b[9]) * r[9]
-                    chain = ((chain + b[10]) * r[10] + b[11]) * r[11]
+                    chain = ((((chain + b[8]) * r[8] + b[9]) * r[9] + b[10]) * r[10]
+                             + b[11]) * r[11]
             total = (chain << spare >> down) + total
-        ptr32(to)[0] = total
+        r = ptr32(to)
+        r[0] = total
+        to = int(r) + sums_step
         b = ptr8(int(b) + b_step)
-        to += sums_step
+        runs -= 1
 # fmt: on

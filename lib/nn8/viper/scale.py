@@ -11,8 +11,8 @@ _HIGH = const(8)
 _MULTIPLIER = const(9)
 _SHIFT = const(10)
 
-# Sums no larger than this, either way, need only three multiplies.
-_SMALL = const(1 << 20)
+# Sums of up to this many bits and a sign need only three multiplies, given a usual shift.
+_SMALL_BITS = const(20)
 
 
 @micropython.viper
@@ -73,7 +73,7 @@ def requantize(
     first_to = int(result) + result_at
     last_to = first_to + runs
     stale = 1
-    while first_to != last_to:
+    while first_to - last_to:
         value = head
         if value & 3:
             if scaled:
@@ -95,38 +95,39 @@ def requantize(
             by_low = value & 0x7FF
             by_middle = value >> 11 & 0x7FF
             by_high = value >> 22
-            down = 265 - shift  # Nine more than the right shift.
-            small = 0 if down >> 5 else _SMALL * 2
-            down &= 31
-            rounding = int(uint(1 << down) >> 1) + 256
+            value = 265 - shift  # Nine more than the right shift.
+            down = value & 31
+            unusual = (22 - value) >> 31
+            rounding = (1 << down >> 1) + 256 - (low << down)
             # Under a ReLU a sum below zero needs no scaling.
-            rectified = -1 if small and low >= 0 else 0
+            rectified = (low >> 31 | unusual) ^ -1
         to = first_to
-        end = int(sums) + 4 * count
-        while int(sums) != end:
+        end = (count << 2) + int(sums)
+        while int(sums) - end:
             value = (sums[0] + bias) << spare >> spare
             if value >> 31 & rectified:
-                ptr8(to)[0] = lowest
+                value = 0
             else:
-                if uint(value + _SMALL) < uint(small):
+                if (value >> _SMALL_BITS) + 1 >> 1 | unusual:
+                    sums[0] = value
+                    value = (int(sums) - start) >> 2
+                    scale(multiplier & 0xFFFF, multiplier >> 16, buffer, value, 1, shift)
+                    value = sums[0] << spare >> spare
+                    if (value >> 30) ^ (value >> 31):
+                        value >>= 1  # So that the subtraction cannot wrap.
+                    value -= low
+                else:
                     value = (
                         (((by_low * value >> 11) + by_middle * value) >> 11)
                         + by_high * value
                         + (value >> 31 << 9)
                         + rounding
                     ) >> down
-                else:
-                    sums[0] = value
-                    value = (int(sums) - start) >> 2
-                    scale(multiplier & 0xFFFF, multiplier >> 16, buffer, value, 1, shift)
-                    value = sums[0] << spare >> spare
-                    if (value >> 30) ^ (value >> 31):
-                        value >>= 1  # So that the subtraction below cannot wrap.
-                value -= low
-                if uint(value) > uint(span):
+                if (span - value | value) >> 31:
                     value = (value >> 31 ^ -1) & span
-                ptr8(to)[0] = value + lowest
+            ptr8(to)[0] = lowest + value
+            value = to
+            to = value + result_step
             sums = ptr32(int(sums) + 4)
-            to += result_step
         head += head_step
         first_to += 1
