@@ -1,0 +1,2 @@
+// MicroPython requires this file, and py/mphal.h relies on it for size_t.
+#include <stddef.h>
