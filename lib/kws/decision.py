@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
     from nn8 import Model
 
+# Until the front end knows the room's noise, that noise looks like the start of a word.
+_SETTLING_MS = 400
+
 
 def is_word(label: str) -> bool:
     return label.lower() not in ("unknown", "silence") and not label.startswith("_")
@@ -33,11 +36,10 @@ class Decision:
         if not (threshold > 0 and 1 <= average <= 100 and hold_off_ms >= 0):
             raise ValueError("need threshold > 0, average from 1 to 100 and hold_off_ms >= 0")
         self._words = tuple(index for index, label in enumerate(labels) if is_word(label))
-        self._scale = scale / average
+        # A probability's highest code counts as 1, as it does in microWakeWord's cutoffs.
+        self._scale = (1 / 255 if scale == 1 / 256 else scale) / average
         self._zero_point = zero_point
-        # A probability's highest code is 255/256, which has to count as 1.
-        least = min(threshold, 255 / 256) if threshold <= 1 else threshold
-        self._least_total = max(1, int(least / self._scale + 0.999))
+        self._least_total = max(1, int(threshold / self._scale + 0.99))
         self._hold_off_ms = int(hold_off_ms)
         self._totals = array("i", bytes(4 * len(labels)))
         self._history = array("h", bytes(2 * average * len(self._words)))
@@ -68,6 +70,7 @@ class Decision:
             self._totals[index] = 0
         self._oldest = self._wait_ms = self._fired_total = 0
         self._held = -1
+        self._settling_ms = _SETTLING_MS
 
     @property
     def score(self) -> float:
@@ -92,6 +95,9 @@ class Decision:
             self._held = -1
         if self._wait_ms > 0:
             self._wait_ms -= elapsed_ms
+        if self._settling_ms > 0:
+            self._settling_ms -= elapsed_ms
+            self._held = best
         if best < 0 or best == self._held or self._wait_ms > 0:
             return -1
         self._held, self._fired_total, self._wait_ms = best, best_total, self._hold_off_ms

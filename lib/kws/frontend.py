@@ -2,9 +2,10 @@
 
 from array import array
 
+from nn8.plain import const
+
 from kws import tables
 from kws.backends import load_kernels
-from nn8.plain import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,14 +61,14 @@ class Frontend:
         self.reset()
 
     @classmethod
-    def for_model(cls, model: "Model", backend: "str | None" = None) -> "Frontend":
+    def for_model(cls, model: "Model", **options: "Any") -> "Frontend":
         settings = model.meta.get("frontend", {})
         if "kind" not in settings:
             raise ValueError("the model names no front end: convert it with --frontend")
         if settings["kind"] != "mfcc":
-            return cls(settings["kind"], settings["step_ms"], backend=backend)
+            return cls(settings["kind"], settings["step_ms"], **options)
         info = model.input_info[0]
-        return cls("mfcc", settings["step_ms"], info.scale, info.zero_point, backend=backend)
+        return cls("mfcc", settings["step_ms"], info.scale, info.zero_point, **options)
 
     def feed(
         self, samples: "Any", frames: "Any", start: int = 0, stop: int = -1, first: int = 0

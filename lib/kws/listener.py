@@ -2,11 +2,12 @@
 
 from array import array
 
+from nn8 import Model
+from nn8.plain import const
+
 import kws
 from kws.decision import Decision
 from kws.frontend import Frontend
-from nn8 import Model
-from nn8.plain import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +78,9 @@ class Listener:
 
         Returns a label once for each spoken word, and otherwise None.
         """
-        frontend, model, samples, frames = self.frontend, self.model, self._samples, self._frames
+        # Four names at once would allocate a tuple.
+        frontend, model = self.frontend, self.model
+        samples, frames = self._samples, self._frames
         count = self.source.readinto(samples)
         start, pending, word = 0, self._pending, None
         while (ready := pending + frontend.frames_from(count - start)) >= self._least:

@@ -3,9 +3,10 @@
 from array import array
 from time import ticks_diff, ticks_ms
 
+from nn8.plain import const
+
 from kws.backends import load_kernels
 from kws.source import Source
-from nn8.plain import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,14 +31,15 @@ class Microphone(Source):
     def __init__(self, bits: int, shift: int, signed: bool, gain: float, buffer_ms: int) -> None:
         if not 0.25 <= gain <= 64 or not 20 <= buffer_ms <= 2000:
             raise ValueError("gain must be from 0.25 to 64, and buffer_ms from 20 to 2000")
+        super().__init__(16 * buffer_ms)
         self.gain = gain
-        self.capacity = 16 * buffer_ms
         self.clipped = self.flat = 0
         self.words = array("I", bytes(4 * self.capacity))
         flip = 1 << (bits - 1) if signed else 0
         multiplier = round(gain * (1 << (24 - bits)))
         self._conditioner = array("i", (shift, (1 << bits) - 1, flip, multiplier, 0, 0, 0))
         self._condition = load_kernels()[1].condition
+        self._awake = False
         self._last_read: int | None = None
 
     def capture(self) -> int:
@@ -63,7 +65,8 @@ class Microphone(Source):
             self._condition(conditioner, self.words, count, samples)
             self.clipped = min(self.clipped + conditioner[_CLIPPED], _MOST_COUNTED)
             self.flat = 0 if conditioner[_CHANGES] else min(self.flat + count, _MOST_COUNTED)
-        return count
+            self._awake = self._awake or not self.flat
+        return count if self._awake else 0
 
     @property
     def offset(self) -> float:

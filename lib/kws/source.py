@@ -6,11 +6,16 @@ if TYPE_CHECKING:
 
 
 class Source:
-    """16 kHz mono. As a context manager it closes itself."""
+    """16 kHz mono. As a context manager it closes itself.
 
-    capacity = 800  # The most samples that one call of `readinto` gives.
-    lost = 0  # Samples that were dropped because nobody read them in time.
-    finished = False
+    capacity: the most samples that one call of `readinto` gives.
+    lost: how many were dropped because nobody read them in time.
+    """
+
+    def __init__(self, capacity: int = 800) -> None:
+        self.capacity = capacity
+        self.lost = 0
+        self.finished = False
 
     def readinto(self, samples: "array[int]") -> int:
         """Move what has arrived into an array("h") of `capacity` samples, without waiting.

@@ -17,6 +17,7 @@ class WavFile(Source):
     """Gives 50 ms a call: at once, or with `realtime` no sooner than a microphone would."""
 
     def __init__(self, path: str, realtime: bool = False) -> None:
+        super().__init__()
         self._file = open(path, "rb")  # noqa: SIM115
         try:
             self._left = self._find_samples()

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from nn8_host.audio.reading import SAMPLE_RATE, Samples
+from nn8_host.targets.pico import PicoTarget
 from numpy.typing import NDArray
 
 from nn8_build.pico_emulator import SOURCES
-from nn8_host.audio.reading import SAMPLE_RATE, Samples
-from nn8_host.targets.pico import PicoTarget
 
 I2S_PINS = (16, 17, 18)
 ADC_PIN = 26

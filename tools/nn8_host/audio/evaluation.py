@@ -74,9 +74,7 @@ class Confusion:
         return data.getvalue()
 
 
-def evaluate(
-    model: bytes, folder: Path, labels: Sequence[str] | None = None, on: str = "unix"
-) -> Confusion:
+def evaluate(model: bytes, folder: Path, labels: str | None = None, on: str = "unix") -> Confusion:
     loaded = hearing.inspect(model, labels)
     if not loaded.meta.get("labels"):
         raise Refusal("the model has no labels: name its scores in order with --labels")

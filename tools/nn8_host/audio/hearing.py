@@ -3,19 +3,21 @@
 import io
 import json
 import wave
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 import kws
 import nn8
+import numpy as np
 from kws.decision import Decision
+from numpy.typing import NDArray
+
 from nn8_host.audio.reading import SAMPLE_RATE, Samples
 from nn8_host.errors import Refusal
+from nn8_host.labels import read_labels
+from nn8_host.models import open_model
 from nn8_host.targets import open_target
 
 BOARD_CODE = Path(__file__).with_name("board")
@@ -39,16 +41,16 @@ class Detection(NamedTuple):
     score: float
 
 
-def inspect(model: bytes, labels: Sequence[str] | None = None) -> nn8.Model:
-    """The model, for its descriptions. Refuses one that is not for audio."""
-    loaded = nn8.Model(model, backend="python")
+def inspect(model: bytes, labels: str | None = None) -> nn8.Model:
+    """The model, for its descriptions. `labels` is as for --labels."""
+    loaded = open_model(model)
     if "kind" not in loaded.meta.get("frontend", {}):
         raise Refusal(
             "the model names no audio front end, and its input is not one that nn8 recognises; "
             "convert it with --frontend micro or --frontend mfcc"
         )
     if labels:
-        loaded.meta["labels"] = list(labels)
+        loaded.meta["labels"] = read_labels(labels)
     try:
         kws.labels_of(loaded)
     except ValueError as error:
@@ -56,10 +58,12 @@ def inspect(model: bytes, labels: Sequence[str] | None = None) -> nn8.Model:
     return loaded
 
 
-def features(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[NDArray[np.int8]]:
-    """Each clip's frames, from a fresh state."""
+def features(
+    model: bytes, clips: Iterable[Samples], on: str = "unix", **settings: Any
+) -> list[NDArray[np.int8]]:
+    """Each clip's frames, from a fresh state. `settings` go to kws.Frontend."""
     channels = inspect(model).meta["frontend"]["channels"]
-    results = _run("features", model, clips, on)
+    results = _run("features", model, clips, on, settings)
     return [np.frombuffer(result, np.int8).reshape(-1, channels) for result in results]
 
 
@@ -67,7 +71,11 @@ def trace(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[Trac
     """Each clip heard afresh by the listener at 20 Hz, with quiet before and after it."""
     loaded = inspect(model)
     row = np.dtype([("ms", "<u2"), ("scores", loaded.output_info[0].type, (len(loaded.output),))])
-    padded = (np.pad(clip, QUIET_MS * SAMPLE_RATE // 1000) for clip in clips)
+    # Not zeros, which no microphone gives, and after which any hiss would be a sudden sound.
+    quiet = np.random.default_rng(0).normal(size=QUIET_MS * SAMPLE_RATE // 1000).round()
+    padded = (
+        np.concatenate([quiet, clip, quiet], dtype=np.int16, casting="unsafe") for clip in clips
+    )
     tables = [np.frombuffer(result, row) for result in _run("trace", model, padded, on)]
     return [Trace(rows["ms"].cumsum(dtype=int) - QUIET_MS, rows["scores"]) for rows in tables]
 
@@ -116,13 +124,20 @@ def _one_window(clip: Samples, length: int) -> Samples:
     return np.pad(window, (0, length - len(window)))
 
 
-def _run(task: str, model: bytes, clips: Iterable[Samples], on: str) -> list[bytes]:
+def _run(
+    task: str,
+    model: bytes,
+    clips: Iterable[Samples],
+    on: str,
+    settings: dict[str, Any] | None = None,
+) -> list[bytes]:
     results = []
     with open_target(on) as target:
         for batch in _batches(clips, BATCH_SAMPLES.get(on, BOARD_BATCH_SAMPLES)):
             files = {f"{index}.wav": wav_bytes(clip) for index, clip in enumerate(batch)}
             files["model.nn8"] = model
-            files["job.json"] = json.dumps({"task": task, "clips": len(batch)}).encode()
+            job = {"task": task, "clips": len(batch), "settings": settings or {}}
+            files["job.json"] = json.dumps(job).encode()
             script = (BOARD_CODE / "hear.py").read_text()
             done = target.run(script, files, fetch=["results"], timeout=None)
             ends = pairwise([0, *map(int, done.stdout.split())])

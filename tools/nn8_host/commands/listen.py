@@ -11,13 +11,15 @@ from nn8_host.audio import find_audio, hearing, read_audio
 from nn8_host.audio.options import add_model_arguments
 from nn8_host.audio.settings import add_listener_arguments, listener_options
 from nn8_host.errors import Refusal
+from nn8_host.labels import read_labels
 from nn8_host.models import load_model
 from nn8_host.targets import open_target
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_arguments(parser)
-    parser.add_argument("audio", metavar="AUDIO", nargs="*", help="recordings, or folders of them")
+    audio = parser.add_argument("audio", metavar="AUDIO", nargs="+", help="recordings or folders")
+    audio.required = False  # With nargs="*", none could follow an option.
     add_listener_arguments(parser)
     live = parser.add_argument_group("a board's microphone, with --on DEVICE")
     live.add_argument("--microphone", type=_pins, metavar="i2s:SCK,WS,SD|adc:PIN")
@@ -32,7 +34,7 @@ def main(args: argparse.Namespace) -> None:
     if args.audio and (args.gain or args.seconds or args.check):
         raise Refusal("--gain, --seconds and --check go with --microphone")
     settings = listener_options(args)
-    model = load_model(args.model)
+    model = load_model(args.model, stream=None)
     loaded = hearing.inspect(model, args.labels)
     if not loaded.meta.get("labels"):
         print("The model has no labels, so classes are numbered; see --labels.", file=sys.stderr)
@@ -78,7 +80,7 @@ def _listen_live(
         raise Refusal("--microphone needs a board: add --on auto, or its port")
     job = {
         "load": args.model != "kws",
-        "labels": args.labels,
+        "labels": args.labels and read_labels(args.labels),
         "pins": args.microphone,
         "microphone": {} if args.gain is None else {"gain": args.gain},
         "listener": settings,

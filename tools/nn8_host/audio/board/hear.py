@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def each_chunk(frontend: "Any", use: "Callable[[memoryview], object]") -> "Task":
-    samples = array("h", bytes(2 * kws.WavFile.capacity))
+    samples = array("h", bytes(2 * 800))
     frames = memoryview(bytearray(6 * frontend.channels))
 
     def task(wav: "kws.WavFile") -> None:
@@ -28,8 +28,8 @@ def each_chunk(frontend: "Any", use: "Callable[[memoryview], object]") -> "Task"
     return task
 
 
-def features(out: "BinaryIO") -> "Task":
-    return each_chunk(kws.Frontend.for_model(kws.model), out.write)
+def features(out: "BinaryIO", **settings: "Any") -> "Task":
+    return each_chunk(kws.Frontend.for_model(kws.model, **settings), out.write)
 
 
 def scores(out: "BinaryIO") -> "Task":
@@ -79,7 +79,7 @@ def main() -> None:
         job = json.load(file)
     kws.load("model.nn8")
     with open("results", "wb") as out:
-        task = globals()[job["task"]](out)
+        task = globals()[job["task"]](out, **job["settings"])
         for index in range(job["clips"]):
             with kws.WavFile(f"{index}.wav") as wav:
                 task(wav)

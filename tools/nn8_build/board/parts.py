@@ -1,0 +1,45 @@
+"""Runs on the emulated Pico for listener_bench: the cost of importing kws, and of its parts."""
+
+import gc
+import json
+from array import array
+
+import rig
+
+
+def heap_used() -> int:
+    gc.collect()
+    return gc.mem_alloc()  # type: ignore[attr-defined]
+
+
+def measure() -> "dict[str, int]":
+    before = heap_used()
+    import kws
+
+    figures = {"import kws, bytes of heap": heap_used() - before}
+
+    window, model = bytes(len(kws.model.input)), kws.model
+    costs = []
+    for call in (kws.infer, model.run, kws.infer):
+        rig.start()
+        call(window)
+        costs.append(rig.stop())
+    figures["kws.infer, cycles"] = costs[2]
+    figures["  of which not in model.run"] = costs[2] - costs[1]
+
+    with open("speech", "rb") as file:
+        samples = array("h", file.read())
+    frames = bytearray(40)
+    for kind in ("micro", "mfcc"):
+        for backend in ("native", "viper"):
+            frontend = kws.Frontend(kind, backend=backend)
+            worst = 0
+            for start in range(0, len(samples) - 320, 320):
+                rig.start()
+                frontend.feed(samples, frames, start, start + 320)
+                worst = max(worst, rig.stop())
+            figures[f"{kind} front end, {backend}, cycles for the worst frame"] = worst
+    return figures
+
+
+print(json.dumps(list(measure().items())))
