@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from engine.cases import compile_any_way
 from nn8 import layout
-from nn8.check import needs
+from nn8.loader.check import needs
 from nn8.python.window import taps
 from nn8_host.compiler import planner, writer
 from support.random_models import CORE_KINDS, random_graph

@@ -20,33 +20,36 @@ if TYPE_CHECKING:
     from typing import Any
 
 BACKENDS = ("native", "viper", "python")
+_ENGINE = ("_nn8", "nn8.viper", "nn8.python")
 
-# Why each back end that was tried and passed over did not load.
+# Why each back end that was tried and passed over did not load. Other kernels go by module name.
 unavailable: dict[str, str] = {}
 
 
 def _import(name: str) -> "Any":
-    if name != "native":
-        return __import__("nn8." + name, None, None, ("run_part",))
-    import _nn8
-
-    if _nn8.version() != layout.VERSION:
+    module = __import__(name, None, None, ("*",))
+    if name == "_nn8" and module.version() != layout.VERSION:
         raise ImportError("_nn8 is from another release of nn8")
-    return _nn8
+    return module
 
 
-def choose(wanted: str | None = None) -> "tuple[str, Any]":
-    """The name and module of the wanted back end, or else of the best one."""
+def choose(wanted: str | None = None, modules: "Any" = _ENGINE) -> "tuple[str, Any]":
+    """The name and module of the wanted back end, or else of the best one that loads.
+
+    For kernels that the engine lacks, `modules` names one for each of BACKENDS.
+    """
     if wanted is not None and wanted not in BACKENDS:
         raise ValueError(f"unknown back end {wanted}: choose from " + ", ".join(BACKENDS))
     for name in (wanted,) if wanted else BACKENDS:
-        if wanted or name not in unavailable or name == "python":
+        module = modules[BACKENDS.index(name)]
+        key = name if modules is _ENGINE else module
+        if wanted or key not in unavailable or name == "python":
             try:
-                return name, _import(name)
+                return name, _import(module)
             # A .mpy for another CPU raises ValueError, and a port without viper SyntaxError.
             except (ImportError, ValueError, SyntaxError, MemoryError) as error:
-                unavailable[name] = f"{type(error).__name__}: {error}"
-    raise ImportError(f"the {name} back end cannot load: {unavailable[name]}")
+                unavailable[key] = f"{type(error).__name__}: {error}"
+    raise ImportError(f"the {name} back end cannot load: {unavailable[key]}")
 
 
 def prepare(kernels: "Any", *step_lists: "Any") -> None:

@@ -1,9 +1,9 @@
 """A loaded model."""
 
 from . import backends, layout
-from .file import HEADER_BYTES, File, damaged, is_path, read_header
+from .loader.file import HEADER_BYTES, File, damaged, is_path, read_header
+from .loader.ports import Port
 from .memory import Arena, allocate
-from .ports import Port
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class Model:
         self._run = self._walk
         self._pager: Any = None
         if self.paged:
-            from .paging import Pager
+            from .realtime.paging import Pager
 
             self._pager = Pager(file, self._kernels, spaces)
             self._run = self._pager.run

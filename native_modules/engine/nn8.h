@@ -1,6 +1,6 @@
 // The engine. It uses no heap, libc, floats or globals, and about 2.5 KB of stack.
 //
-// Nothing here checks a step: lib/nn8/check.py has done so. Steps and scratch must be aligned to
+// Nothing here checks a step: lib/nn8/loader/check.py has done so. Steps and scratch must be aligned to
 // four bytes; everything else may lie anywhere.
 
 #ifndef NN8_H

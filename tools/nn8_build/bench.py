@@ -4,7 +4,7 @@ import argparse
 import statistics
 from pathlib import Path
 
-from nn8.file import File
+from nn8.loader.file import File
 from nn8_host.benchmark import benchmark
 from nn8_host.errors import Refusal
 from nn8_host.models import load_model

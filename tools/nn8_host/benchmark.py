@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 import numpy as np
-from nn8.ports import Port
+from nn8.loader.ports import Port
 
 from nn8_host.models import layers, open_model
 from nn8_host.running import outgrows_heap, run_job

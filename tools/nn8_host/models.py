@@ -9,7 +9,7 @@ from typing import Any
 
 import nn8
 from nn8 import layout
-from nn8.file import File
+from nn8.loader.file import File
 
 from nn8_host.errors import Refusal
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from nn8.ports import Port
+from nn8.loader.ports import Port
 
 from nn8_host.errors import Refusal
 

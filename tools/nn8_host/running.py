@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from nn8.backends import BACKENDS
-from nn8.file import File
+from nn8.loader.file import File
 
 from nn8_host.errors import Refusal
 from nn8_host.targets import BoardError, Result, Target

@@ -3,9 +3,9 @@
 from typing import Any
 
 from nn8 import layout
-from nn8.check import needs
-from nn8.file import File
-from nn8.ports import Port
+from nn8.loader.check import needs
+from nn8.loader.file import File
+from nn8.loader.ports import Port
 
 from nn8_host.models import Layer, layers, open_model
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from nn8 import layout
-from nn8.check import needs
+from nn8.loader.check import needs
 
 from nn8_host.compiler.overlap import lead, lead_multiple
 from nn8_host.compiler.steps import Step, make_record

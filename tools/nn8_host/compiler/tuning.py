@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from nn8 import layout
-from nn8.check import needs
+from nn8.loader.check import needs
 
 from nn8_host.compiler import cost, planner
 from nn8_host.compiler.steps import Step

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from nn8 import layout
-from nn8.file import CHECKED_FROM, HEADER_BYTES
+from nn8.loader.file import CHECKED_FROM, HEADER_BYTES
 
 from nn8_host.compiler.planner import Placed, Plan
 from nn8_host.compiler.steps import Step, lower

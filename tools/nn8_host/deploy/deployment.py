@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from nn8.file import File
+from nn8.loader.file import File
 
 from nn8_host.deploy.installation import Installation
 from nn8_host.deploy.selftest import WATCHDOG_SECONDS, Outcome, SelfTest, WrongAnswer

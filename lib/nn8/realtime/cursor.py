@@ -2,8 +2,8 @@
 
 from array import array
 
-from .layout import CONVOLUTION, DEPTHWISE, KEEP, MOVE, NARROW_CONVOLUTION, RECORDS, SLIDE, SUM
-from .walk import keep, slide
+from ..layout import CONVOLUTION, DEPTHWISE, KEEP, MOVE, NARROW_CONVOLUTION, RECORDS, SLIDE, SUM
+from ..walk import keep, slide
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import struct
 
-from . import layout
+from .. import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,13 +1,13 @@
 """Inference that does not block: in slices of bounded length, or on the second core."""
 
+from ..model import WHOLE_WINDOW
 from .cursor import Cursor
-from .model import WHOLE_WINDOW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .model import Model
+    from ..model import Model
 
 
 class Job:

@@ -9,7 +9,7 @@ Stores add `zero` to their index because MicroPython 1.25 miscompiles a constant
 
 import time
 
-from .plain import const, ptr32, viper
+from ..plain import const, ptr32, viper
 
 # The state is an array of words, none of them negative. The caller describes a run of items.
 AT = const(0)

@@ -3,10 +3,7 @@
 from array import array
 from binascii import crc32
 
-from .check import check_steps, needs
-from .cursor import Cursor
-from .file import CHECKED_FROM, HEADER_BYTES, damaged, read_header
-from .layout import (
+from ..layout import (
     CONSTANTS,
     DEPTHWISE,
     KEEP,
@@ -16,7 +13,10 @@ from .layout import (
     channel_bytes,
     read_step,
 )
-from .memory import allocate
+from ..loader.check import check_steps, needs
+from ..loader.file import CHECKED_FROM, HEADER_BYTES, damaged, read_header
+from ..memory import allocate
+from .cursor import Cursor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ import struct
 from array import array
 from binascii import crc32
 
-from . import layout
+from .. import layout
+from ..memory import allocate, free_bytes
 from .check import check_steps
-from .memory import allocate, free_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class File:
         self.data = _read(source, paged, has_arena) if is_path(source) else source
         self.stream: Any = None
         if self.data is None and is_path(source):
-            from .paging import read_resident
+            from ..realtime.paging import read_resident
 
             self.stream = open(source, "rb")  # noqa: SIM115
             self.data, header, checksum = read_resident(self.stream)

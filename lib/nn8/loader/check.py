@@ -1,7 +1,7 @@
 """Proves, once, that a list of steps stays inside its spaces. The kernels check nothing."""
 
-from . import layout
-from .layout import SPACES, channel_bytes, kernel_depth, read_step, whole_words
+from .. import layout
+from ..layout import SPACES, channel_bytes, kernel_depth, read_step, whole_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,0 +1,1 @@
+"""Turns a .nn8 file into steps and ports that are known to be safe."""
