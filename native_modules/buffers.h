@@ -3,6 +3,12 @@
 #ifndef NN8_BUFFERS_H
 #define NN8_BUFFERS_H
 
+static inline void *buffer_start(mp_obj_t buffer) {
+    mp_buffer_info_t info;
+    mp_get_buffer_raise(buffer, &info, MP_BUFFER_READ);
+    return info.buf;
+}
+
 static mp_obj_t buffer_size(size_t n_args, const mp_obj_t *args) {
     mp_buffer_info_t info;
     (void)n_args;

@@ -12,7 +12,9 @@ from nn8_build import micropython
 from nn8_build.steps import BUILD, ROOT, digest, lock, main, run
 
 SOURCES = ROOT / "native_modules"
-MODULES = {"_nn8": "engine", "_kws": "frontend", "_q16": "fixed"}
+MODULES = {"_nn8": "engine", "_kws": "frontend", "_q16": "fixed", "_nn8_sums": "sums"}
+# One .mpy cannot call another, so it links what it needs of the engine again.
+_BORROWED = {"_nn8_sums": ["engine/cpu/**/*", "engine/arithmetic.c", "engine/copy.c"]}
 
 _COMMON_FLAGS = (
     "-std=gnu11 -O2 -Wall -Wextra -Werror -DNDEBUG -fpic -fno-common -fno-stack-protector "
@@ -54,7 +56,8 @@ def tool(arch: str, name: str) -> str:
 
 
 def objects(module: str, arch: str) -> list[Path]:
-    return [BUILD / "native" / arch / f"{file.relative_to(SOURCES)}.o" for file in _sources(module)]
+    folder = BUILD / "native" / arch / (MODULES[module] if module in _BORROWED else "")
+    return [folder / f"{file.relative_to(SOURCES)}.o" for file in _sources(module)]
 
 
 def build(module: str, arch: str) -> Path:
@@ -71,7 +74,8 @@ def build(module: str, arch: str) -> Path:
 
 
 def _sources(module: str) -> list[Path]:
-    files = (SOURCES / MODULES[module]).rglob("*")
+    patterns = [f"{MODULES[module]}/**/*", *_BORROWED.get(module, [])]
+    files = (file for pattern in patterns for file in SOURCES.glob(pattern))
     return sorted(file for file in files if file.suffix in (".c", ".S"))
 
 

@@ -13,8 +13,10 @@ from nn8_host.files import write_whole
 from nn8_host.importers import import_model
 from nn8_host.labels import read_labels
 from nn8_host.models import add_model_argument, compiled_file, open_model
+from nn8_host.normalization import add_normalization_arguments, describe_normalization
 
-_OPTIONS = ("labels", "stream", "frontend", "step_ms", "threshold", "average", "hold_off_ms")
+_OPTIONS = ("labels", "stream", "input_bias", "input_scale")
+_AUDIO_OPTIONS = ("frontend", "step_ms", "threshold", "average", "hold_off_ms")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,17 +32,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="keep results between runs, so that a sliding window computes only its new rows",
     )
     parser.add_argument("--json", action="store_true", help="report as `nn8 info --json` does")
+    add_normalization_arguments(parser)
     add_frontend_arguments(parser)
 
 
 def _compile(args: argparse.Namespace) -> bytes:
     compiled = compiled_file(args.model)
     if compiled is not None:
-        if any(getattr(args, option) is not None for option in _OPTIONS):
+        if any(getattr(args, option) is not None for option in _OPTIONS + _AUDIO_OPTIONS):
             raise Refusal(f"{args.model} is compiled already; convert its source model instead")
         return compiled
     graph = import_model(args.model)
     describe_audio(graph, args)
+    describe_normalization(graph, args)
     if args.labels is not None:
         shape = graph.outputs[0].shape or (1,)
         graph.meta["labels"] = labels = read_labels(args.labels)

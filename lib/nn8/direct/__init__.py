@@ -1,0 +1,1 @@
+"""What layers, fixed and readings share to call kernels directly, with no model file."""

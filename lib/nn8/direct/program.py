@@ -1,0 +1,99 @@
+"""A short list of the engine's steps, made on the board, that runs on the caller's buffers."""
+
+import struct
+from array import array
+
+from .. import backends, layout
+from ..loader.check import check_steps, needs
+from ..memory import allocate
+from .operands import int8
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# The spaces, which are also the operands for their first bytes.
+CONSTANTS, _ARENA, SOURCE, OTHER, RESULT, SPARE = range(6)
+
+FLIP_SIGN = bytes(byte ^ 128 for byte in range(256))
+SMALLEST_SCALE = 2.0**-126
+_ALL_CHANNELS = 1 << 26
+
+
+def after(operand: int, size: int) -> int:
+    return operand + size * layout.SPACES
+
+
+def step(kind: int, items: int, source: int, result: int, other: int = 0, **fields: int) -> "Any":
+    fields["strip"] = fields.get("strip", 1)
+    record = layout.RECORDS[kind][0]
+    return record(kind=kind, items=items, source=source, other=other, result=result, **fields)
+
+
+def lookup(items: int, source: int, result: int) -> "Any":
+    """The table is the program's constants."""
+    return step(layout.LOOKUP, items, source, result, CONSTANTS, depth=1, entries=0)
+
+
+def copy(
+    counts: "Any", source: int, source_steps: "Any", result: int, result_steps: "Any"
+) -> "Any":
+    """Four nested loops, outermost first, each with its step in bytes on both sides."""
+    fields = {f"count{i}": counts[i] for i in range(1, 4)}
+    for i in range(4):
+        fields[f"source{i}"], fields[f"result{i}"] = source_steps[i], result_steps[i]
+    return step(layout.COPY, counts[0], source, result, **fields)
+
+
+def split_scale(scale: float) -> tuple[int, int]:
+    """The 24-bit mantissa and the biased exponent of a scale, as a float32."""
+    if not SMALLEST_SCALE <= scale < 1e35:
+        raise ValueError(f"a scale must be above zero, from 1.2e-38 to 1e35, not {scale}")
+    (bits,) = struct.unpack("<I", struct.pack("<f", scale))
+    return bits & 0x7FFFFF | 0x800000, bits >> 23
+
+
+def float_step(kind: int, items: int, source: int, result: int, scale: float, zero: int) -> "Any":
+    mantissa, exponent = split_scale(scale)
+    zero = int8(zero, "a zero point")
+    return step(kind, items, source, result, zero_point=zero, mantissa=mantissa, exponent=exponent)
+
+
+class Program:
+    """`sizes` are the bytes of the source, other and result. Callers must check those."""
+
+    def __init__(
+        self,
+        backend: str | None,
+        steps: "Any",
+        sizes: "Any",
+        constants: "Any" = b"",
+        spare: int = 0,
+    ) -> None:
+        self.backend, self.kernels = backends.choose(backend)
+        self._words = array("i")
+        self._starts = []
+        for record in steps:
+            self._starts.append(len(self._words))
+            self._words.extend(array("i", record))
+        try:
+            scratch = max(needs(record)[3] for record in steps)
+            # The check expects scratch to come out of the arena, where no operand is.
+            check_steps(self._words, [len(constants), scratch] + list(sizes) + [spare, 0, 0])  # noqa: RUF005
+        except ValueError as error:
+            raise ValueError(f"the layer is too large ({error})")  # noqa: B904
+        backends.prepare(self.kernels, self._words)
+        self._spaces: Any = [None] * layout.SPACES
+        self._spaces[CONSTANTS] = constants
+        self._spaces[SPARE] = allocate(spare, "the layer's spare buffer")
+        self._spaces[layout.SCRATCH] = allocate(scratch, "the layer's scratch")
+
+    def run(self, source: "Any", result: "Any", other: "Any" = None, items: int = 0) -> None:
+        """Run all of each step, or its first `items`."""
+        words, spaces = self._words, self._spaces
+        spaces[SOURCE] = source
+        spaces[OTHER] = other
+        spaces[RESULT] = result
+        for at in self._starts:
+            self.kernels.run_part(words, at, spaces, 0, items or words[at + 1], 0, _ALL_CHANNELS)
+        spaces[SOURCE] = spaces[OTHER] = spaces[RESULT] = None
