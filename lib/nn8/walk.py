@@ -1,6 +1,10 @@
 """Runs a list of steps on a back end that only has kernels. walk.c is the same in C."""
 
-from .layout import KEEP, RECORDS, SLIDE, SPACES
+# Viper knows no type for a function but `object`.
+# mypy: disable-error-code="operator"
+
+from .layout import KEEP, RECORDS, SLIDE
+from .plain import const, ptr32, viper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,31 +12,44 @@ if TYPE_CHECKING:
 
 ALL_CHANNELS = 1 << 26
 
+# Places in a Runs record, and then in a Keep record.
+_ITEMS = const(1)
+_SOURCE = const(3)
+_RESULT = const(5)
+_DEPTH = const(6)
+_FIRST = const(1)
+_LAST = const(2)
+_PERIOD = const(3)
+_RATE = const(4)
+_ITEM_BYTES = const(5)
+_KEEP_WORDS = const(6)
+_SPACES = const(8)
 
-def slide(backend: "Any", steps: "Any", at: int, spaces: "Any", frames: int) -> int:
+
+@viper
+def slide(steps: object, at: int, spaces: object, frames: int, same: object, move: object) -> int:
     """How many frames the window has moved since the last run, or 0 if it changed otherwise."""
-    length, window, before, frame = steps[at + 1], steps[at + 3], steps[at + 5], steps[at + 6]
-    if frames >= length or not backend.same(
-        spaces, window, before + frames * frame * SPACES, (length - frames) * frame
-    ):
+    words = ptr32(steps)
+    window, before, frame = words[at + _SOURCE], words[at + _RESULT], words[at + _DEPTH]
+    stayed = words[at + _ITEMS] - frames
+    if stayed <= 0 or not same(spaces, window, before + _SPACES * frames * frame, stayed * frame):
         frames = 0
-    backend.move(spaces, before, window, length * frame)
+    move(spaces, before, window, words[at + _ITEMS] * frame)
     return frames
 
 
-def keep(backend: "Any", steps: "Any", at: int, spaces: "Any", frames: int) -> int:
+@viper
+def keep(steps: object, at: int, spaces: object, frames: int, move: object) -> int:
     """Move up the next step's results that survive the slide, and return how many there are."""
-    first, last, period = steps[at + 1], steps[at + 2], steps[at + 3]
-    if not frames or frames % period:
+    words = ptr32(steps)
+    first, period, rate = words[at + _FIRST], words[at + _PERIOD], words[at + _RATE]
+    hops, span = frames // period, words[at + _LAST] - first
+    if hops == 0 or hops * period != frames or hops > (span - 1) // rate:
         return 0
-    gone = frames // period * steps[at + 4]
-    if gone >= last - first:
-        return 0
-    item_bytes = steps[at + 5]
-    result = steps[at + RECORDS[KEEP][1] + 5] + first * item_bytes * SPACES
-    kept = last - first - gone
-    backend.move(spaces, result, result + gone * item_bytes * SPACES, kept * item_bytes)
-    return kept
+    gone, size = hops * rate, words[at + _ITEM_BYTES]
+    result = words[at + _KEEP_WORDS + _RESULT] + _SPACES * first * size
+    move(spaces, result, result + _SPACES * gone * size, (span - gone) * size)
+    return span - gone
 
 
 def run(backend: "Any", steps: "Any", spaces: "Any", frames: int) -> None:
@@ -40,13 +57,13 @@ def run(backend: "Any", steps: "Any", spaces: "Any", frames: int) -> None:
     while at < len(steps):
         kind = steps[at]
         if kind == SLIDE:
-            frames = slide(backend, steps, at, spaces, frames)
+            frames = slide(steps, at, spaces, frames, backend.same, backend.move)
         elif kind == KEEP:
-            kept = keep(backend, steps, at, spaces, frames)
-            head = steps[at + 1] if kept else 0
+            kept = keep(steps, at, spaces, frames, backend.move)
+            head = steps[at + _FIRST] if kept else 0
         else:
             if head:
                 backend.run_part(steps, at, spaces, 0, head, 0, ALL_CHANNELS)
-            backend.run_part(steps, at, spaces, head + kept, steps[at + 1], 0, ALL_CHANNELS)
+            backend.run_part(steps, at, spaces, head + kept, steps[at + _ITEMS], 0, ALL_CHANNELS)
             head = kept = 0
         at += RECORDS[kind][1]

@@ -37,7 +37,10 @@ void nn8_narrow_convolution(const void *record, const nn8_part *part) {
     nn8_requantize_job finish;
     finish.sums = sums, finish.result_step = step->out_width * step->out_channels;
     finish.runs = step->out_channels, finish.result_run_step = 1;
-    fill_panel(step, part, job.quads);
+    if (!part->first_channel) {
+        fill_panel(step, part, job.quads);
+    }
+    int32_t last_column = nn8_min(part->last_channel, step->out_width);
 
     for (int32_t first = part->first; first < part->last; first += step->strip) {
         job.windows = finish.count = nn8_min(step->strip, part->last - first);
@@ -49,7 +52,7 @@ void nn8_narrow_convolution(const void *record, const nn8_part *part) {
         top += down.before;
         // Whole quads may run on into the next row, but not past the end of the source.
         int32_t room = (step->height - top - down.inside + 1) * row;
-        for (int32_t column = 0; column < step->out_width; column++) {
+        for (int32_t column = part->first_channel; column < last_column; column++) {
             int32_t x = column * step->stride_x - step->pad_x;
             if (down.inside && x >= 0 && x + step->kernel_x <= step->width && x * channels + line <= room) {
                 job.from = part->source + top * row + x * channels, job.line_step = row;

@@ -13,7 +13,7 @@
 // A step's operands as pointers, and the share of its work to do.
 // A part that starts past channel 0 must lie within one strip, and must follow the part that did
 // that strip's earlier channels, because scratch carries over. Only CONVOLUTION and DEPTHWISE steps
-// can be split by channel.
+// can be split by channel. NARROW_CONVOLUTION takes the two for a range of output columns.
 typedef struct {
     const int8_t *source;
     const uint8_t *other;

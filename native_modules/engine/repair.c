@@ -36,21 +36,28 @@ static uint32_t plain_sum(const nn8_window_step *step, const int8_t *source, con
 
 void nn8_repair(const void *step_record, const nn8_part *part) {
     const nn8_window_step *step = step_record;
-    int32_t pixels_each = step->kind == NN8_CONVOLUTION ? 1 : step->out_width;
+    int32_t pixels_each = 1, first_column = 0, last_column = 1;
+    int32_t first = part->first_channel, last = nn8_min(part->last_channel, step->out_channels);
+    if (step->kind == NN8_NARROW_CONVOLUTION) {
+        pixels_each = step->out_width, first_column = first, last_column = nn8_min(part->last_channel, pixels_each);
+        first = 0, last = step->out_channels;
+    }
     int32_t depth = step->kernel_y * step->kernel_x * step->channels;
-    int32_t last = nn8_min(part->last_channel, step->out_channels);
     nn8_int sum;
     nn8_requantize_job finish;
     finish.sums = &sum, finish.count = finish.runs = 1;
     finish.result_step = finish.sums_run_step = finish.result_run_step = 0;
-    for (int32_t channel = part->first_channel; channel < last; channel++) {
+    for (int32_t channel = first; channel < last; channel++) {
         const uint8_t *record = part->other + channel * nn8_record_bytes(step, depth);
         const uint8_t *weights = record + nn8_head_bytes(step);
         if (has_extreme_pair(weights, depth)) {
-            for (int32_t pixel = part->first * pixels_each; pixel < part->last * pixels_each; pixel++) {
-                sum = plain_sum(step, part->source, weights, pixel);
-                finish.result = part->result + pixel * step->out_channels + channel;
-                nn8_finish(step, &finish, record, 0);
+            for (int32_t item = part->first; item < part->last; item++) {
+                for (int32_t column = first_column; column < last_column; column++) {
+                    int32_t pixel = item * pixels_each + column;
+                    sum = plain_sum(step, part->source, weights, pixel);
+                    finish.result = part->result + pixel * step->out_channels + channel;
+                    nn8_finish(step, &finish, record, 0);
+                }
             }
         }
     }

@@ -33,13 +33,18 @@ def _filter(step: "Any", part: Part, channel: int, patches: "Any") -> list[int]:
 
 
 def convolution(step: "Any", part: Part) -> None:
-    pixels_each = 1 if step.kind == CONVOLUTION else step.out_width
+    pixels: Any = range(part.first, part.last)
+    channels = part.channels(step)
+    if step.kind != CONVOLUTION:  # A narrow one has rows for items, and columns for channels.
+        columns = range(part.first_channel, min(part.last_channel, step.out_width))
+        rows, channels = pixels, range(step.out_channels)
+        pixels = (row * step.out_width + column for row in rows for column in columns)
     padding = (step.offset,) * step.channels
-    for pixel in range(part.first * pixels_each, part.last * pixels_each):
+    for pixel in pixels:
         patch: list[int] = []
         for at in taps(step, pixel):
             patch.extend(padding if at is None else part.read(step.source, at, step.channels))
-        for channel in part.channels(step):
+        for channel in channels:
             (value,) = _filter(step, part, channel, (patch,))
             part.write(step.result, pixel * step.out_channels + channel, value)
 

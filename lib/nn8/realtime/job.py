@@ -50,7 +50,7 @@ class Job:
         """Compute for one slice, unless the second core is doing it. True once it has finished."""
         if self.running:
             try:
-                if not (self._core.finished() if self._core else self._cursor.resume(None)):
+                if not (self._core.finished() if self._core else self._cursor.resume()):
                     return False
             except BaseException:
                 self.cancel()

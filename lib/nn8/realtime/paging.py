@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PAGE_BYTES = 8 * 1024
+_UNREADABLE = "the model's file has changed or cannot be read: load it again"
 
 
 def read_resident(stream: "Any") -> "tuple[Any, Any, int]":
@@ -90,33 +91,36 @@ class Pager:
         self._stream, self._steps, self._backend = file.stream, file.run_steps, backend
         self.weights = {at: Weights(step) for at, step in paged_steps(file)}
         largest = max([4] + [weights.page_bytes(0) for weights in self.weights.values()])
-        self._page = spaces[PAGE] = allocate(largest, "a page of weights")
+        page = spaces[PAGE] = allocate(largest, "a page of weights")
         self._views: dict[int, memoryview] = {}
         for weights in self.weights.values():
             for channel in range(0, weights.channels, weights.each_page):
                 size = weights.page_bytes(channel)
-                self._views[size] = memoryview(self._page)[:size]
+                self._views[size] = memoryview(page)[:size]
                 weights.digests.append(self._read(weights, channel))
+            if min(weights.digests) < 0:
+                raise OSError(_UNREADABLE)
         self._cursor = Cursor(backend, self._steps, spaces, self, 0)
 
     def _read(self, weights: Weights, channel: int) -> int:
-        size = weights.page_bytes(channel)
+        """Read a page, and return its digest."""
         self._stream.seek(weights.offset + channel * weights.record_bytes)
-        if self._stream.readinto(self._views[size]) != size:
-            return -1
-        return self._backend.digest(self._page, size)
+        view = self._views[weights.page_bytes(channel)]
+        return self._backend.digest(view, len(view)) if self._fill(view) else -1
+
+    def _fill(self, view: memoryview) -> bool:
+        try:
+            return self._stream.readinto(view) == len(view)
+        except OSError:  # Littlefs has given the blocks of a replaced file to another.
+            return False
 
     def load(self, at: int, channel: int) -> None:
         """Read the page that starts with this channel, and point the step at it."""
         weights = self.weights[at]
-        try:
-            digest = self._read(weights, channel)
-        except OSError:
-            digest = -1
-        if digest < 0 or digest != weights.digests[channel // weights.each_page]:
-            raise OSError("the model's file has changed or cannot be read: load it again")
+        if self._read(weights, channel) != weights.digests[channel // weights.each_page]:
+            raise OSError(_UNREADABLE)
         self._steps[at + 4] = PAGE - channel * weights.record_bytes * SPACES
 
     def run(self, steps: "Any", spaces: "Any", frames: int) -> None:
         self._cursor.begin(frames)
-        self._cursor.resume(None)
+        self._cursor.resume()

@@ -35,7 +35,7 @@ class SecondCore:
         micropython.heap_lock()
         while self._wake.acquire() and not self._closed:
             try:
-                while not self._abandoned and not self._job._cursor.resume(None):
+                while not self._abandoned and not self._job._cursor.resume():
                     pass
             except BaseException as error:
                 self._error = error
@@ -69,7 +69,8 @@ class SecondCore:
             raise RuntimeError("the second core is still running a job: collect() or cancel() it")
 
     def begin(self, job: "Any") -> None:
-        self._job, self._error, self._abandoned, self._working = job, None, False, True
+        self._job, self._error = job, None
+        self._abandoned, self._working = False, True
         self._wake.release()
 
     def wait(self) -> None:

@@ -30,7 +30,7 @@ _COLUMN_AT = const(1024)
 
 # fmt: off
 @micropython.viper
-def narrow(steps, at: int, spaces, first: int, last: int, channel: int, end: int, work):
+def narrow(steps, at: int, spaces, first: int, last: int, left: int, right: int, work):
     step = ptr32(int(ptr32(steps)) + 4 * at)
     source, weights = spaces[step[_SOURCE] & 7], spaces[step[_OTHER] & 7]
     result, scratch = spaces[step[_RESULT] & 7], spaces[_SCRATCH]
@@ -43,6 +43,7 @@ def narrow(steps, at: int, spaces, first: int, last: int, channel: int, end: int
     room = (depth + 3) & -4
     record = head + room
     end = step[_OUT_CHANNELS]
+    right = right if right < step[_OUT_WIDTH] else step[_OUT_WIDTH]
     pitch = step[_OUT_WIDTH] * end
     group = ((end + 3) & -4) >> 1  # Scratch holds the ratios of this many channels.
     while first < last:
@@ -59,7 +60,7 @@ def narrow(steps, at: int, spaces, first: int, last: int, channel: int, end: int
             for i in range(runs):
                 at_weights = records + i * record + head
                 starts[i] = int(make_ratios(255, scratch, 4 * room * i, weights, at_weights, depth))
-            for column in range(step[_OUT_WIDTH]):
+            for column in range(left, right):
                 x = (column * step[_STRIDE_X] - step[_PAD_X]) * step[_CHANNELS]
                 gather(work, source, _COLUMN_AT, step[_SOURCE] >> 3, steps, at, 1, top, x, lines,
                        line, step[_OFFSET] & 255)

@@ -1,4 +1,4 @@
-"""Finds each step's kernel and runs it. nn8/walk.py explains sliding and keeping."""
+"""Finds each step's kernel and runs it. nn8/walk.py has the same in plain Python."""
 
 import micropython
 from micropython import const
@@ -14,12 +14,7 @@ if TYPE_CHECKING:
 _ITEMS = const(1)
 _SOURCE = const(3)
 _RESULT = const(5)
-_DEPTH = const(6)
 _FIRST = const(1)
-_LAST = const(2)
-_PERIOD = const(3)
-_RATE = const(4)
-_ITEM_BYTES = const(5)
 _SOFTMAX = const(13)
 _MOVE = const(17)
 _SLIDE = const(19)
@@ -34,6 +29,7 @@ _HOMES = (
     "lookup,softmax,softmax arg_max,floats quantize,floats dequantize,copy move_step,strided,,"
 )
 _kernels: "list[Any]" = [None] * len(RECORDS)
+_sliding: "Any" = None
 _WORDS = bytes(words for _, words in RECORDS)
 
 # Kernels up to SOFTMAX get a work area: 256 words for sums, then 132 for other uses. There is one
@@ -56,9 +52,12 @@ def _load(kind: int) -> "Any":
 
 
 def prepare(steps: "Any") -> None:
+    global _sliding
     at = 0
     while at < len(steps):
-        if not _kernels[steps[at]]:
+        if steps[at] >= _SLIDE:
+            _sliding = __import__("nn8.walk_viper", None, None, ("",))
+        elif not _kernels[steps[at]]:
             _load(steps[at])
         at += _WORDS[steps[at]]
 
@@ -88,29 +87,6 @@ def run_part(steps, at: int, spaces, first, last, channel, last_channel):
 
 
 @micropython.viper
-def _slide(step: ptr32, at: int, spaces, frames: int) -> int:
-    step = ptr32(int(step) + 4 * at)
-    window, before, frame = step[_SOURCE], step[_RESULT], step[_DEPTH]
-    stayed = step[_ITEMS] - frames
-    if stayed <= 0 or not same(spaces, window, before + 8 * frames * frame, stayed * frame):
-        frames = 0
-    move(spaces, before, window, step[_ITEMS] * frame)
-    return frames
-
-
-@micropython.viper
-def _keep(step: ptr32, at: int, spaces, frames: int, result: int) -> int:
-    step = ptr32(int(step) + 4 * at)
-    hops, span = frames // step[_PERIOD], step[_LAST] - step[_FIRST]
-    if not hops or hops * step[_PERIOD] != frames or hops > (span - 1) // step[_RATE]:
-        return 0
-    gone, size = hops * step[_RATE], step[_ITEM_BYTES]
-    result += 8 * step[_FIRST] * size
-    move(spaces, result, result + 8 * gone * size, (span - gone) * size)
-    return span - gone
-
-
-@micropython.viper
 def _walk(step: ptr32, at: int, steps, spaces, frames, work):
     """`at` starts as the number of words in the steps."""
     kernels, lengths, mover = _kernels, ptr8(_WORDS), move_bytes
@@ -119,9 +95,9 @@ def _walk(step: ptr32, at: int, steps, spaces, frames, work):
     while at < end:
         kind, items = step[0], step[_ITEMS]
         if kind == _SLIDE:
-            frames = _slide(steps, at, spaces, frames)
+            frames = _sliding.slide(steps, at, spaces, frames, same, move)
         elif kind == _KEEP:
-            kept = int(_keep(steps, at, spaces, frames, step[lengths[_KEEP] + _RESULT]))
+            kept = int(_sliding.keep(steps, at, spaces, frames, move))
             head = step[_FIRST] if kept else 0
         elif kind == _MOVE and not kept:  # Stateful models are mostly these.
             source, result = step[_SOURCE], step[_RESULT]
