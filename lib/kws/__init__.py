@@ -5,6 +5,7 @@ Listener, Ticker, Frontend and the sources of audio are loaded when first used.
 
 import gc
 import os
+import sys
 
 import nn8
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "AdcMicrophone": "adc",
     "Frontend": "frontend",
-    "I2SMicrophone": "i2s",
+    "I2SMicrophone": "i2s_pio" if sys.platform == "rp2" else "i2s",
     "Listener": "listener",
     "Ticker": "ticker",
     "WavFile": "wav",
@@ -36,26 +37,30 @@ def _no_model(mfcc: "Any") -> None:
     raise RuntimeError("kws has no model: call kws.load")
 
 
-_run: "Any" = _no_model
+runner: "Any" = _no_model  # What `infer` calls: see loan.py.
 
 
 def infer(mfcc: "Any") -> int:
     """The index of the likeliest label for a buffer of int8 features. Allocates nothing."""
-    _run(mfcc)
+    runner(mfcc)
     return _argmax(scores, _count, _sign)
 
 
 def load(source: "Any") -> None:
     """Use another model, from a path or a buffer. One that is refused leaves the old in place."""
-    global model, LABELS, scores, _count, _sign, _run
+    global model, LABELS, scores, _count, _sign, runner
     try:
         loaded = nn8.Model(source)
+        labels_of(loaded)
     except MemoryError:
-        model, LABELS, scores, _run = None, (), None, _no_model
+        loaded = None
+    # It is slow to read weights from the file, and the old model may be all that is in the way.
+    if loaded is None or (loaded.paged and model):
+        loaded, model, LABELS, scores, runner = None, None, (), None, _no_model
         gc.collect()
         loaded = nn8.Model(source)
     LABELS = labels_of(loaded)
-    model, scores, _count, _run = loaded, loaded.output, len(LABELS), loaded.run
+    model, scores, _count, runner = loaded, loaded.output, len(LABELS), loaded.run
     _sign = 128 if loaded.output_info[0].type == "int8" else 0
 
 
@@ -67,6 +72,11 @@ def labels_of(model: "nn8.Model") -> "tuple[str, ...]":
     if len(labels) != len(model.output):
         raise ValueError("the model does not have one label for each score")
     return tuple(labels)
+
+
+def is_stateful(model: "nn8.Model") -> bool:
+    """Whether it remembers past frames by itself, as wake-word models do."""
+    return model.meta.get("listener", {}).get("stateful", False)
 
 
 def __getattr__(name: str) -> "Any":

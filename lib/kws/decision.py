@@ -65,7 +65,7 @@ class Decision:
 
     def reset(self) -> None:
         for index in range(len(self._history)):
-            self._history[index] = 0
+            self._history[index] = self._zero_point
         for index in range(len(self._totals)):
             self._totals[index] = 0
         self._oldest = self._wait_ms = self._fired_total = 0
@@ -79,19 +79,9 @@ class Decision:
 
     def update(self, scores: "Sequence[int]", elapsed_ms: int) -> int:
         """Take the next result. Returns the index of the word that fires, or -1."""
-        history, totals, zero_point = self._history, self._totals, self._zero_point
-        slot = self._oldest
-        best, best_total = -1, self._least_total - 1
-        for word in self._words:
-            score = scores[word] - zero_point
-            totals[word] = total = totals[word] + score - history[slot]
-            history[slot] = score
-            slot += 1
-            if total > best_total:
-                best, best_total = word, total
-        self._oldest = 0 if slot == len(history) else slot
-
-        if self._held >= 0 and totals[self._held] < self._least_total:
+        self._add(scores)
+        best = self._best()
+        if self._held >= 0 and self._totals[self._held] < self._least_total:
             self._held = -1
         if self._wait_ms > 0:
             self._wait_ms -= elapsed_ms
@@ -100,5 +90,23 @@ class Decision:
             self._held = best
         if best < 0 or best == self._held or self._wait_ms > 0:
             return -1
-        self._held, self._fired_total, self._wait_ms = best, best_total, self._hold_off_ms
+        self._held, self._fired_total, self._wait_ms = best, self._totals[best], self._hold_off_ms
+        return best
+
+    def _add(self, scores: "Sequence[int]") -> None:
+        slot, index = self._oldest, len(self._words)
+        while index:
+            index -= 1
+            word = self._words[index]
+            self._totals[word] += scores[word] - self._history[slot]
+            self._history[slot] = scores[word]
+            slot += 1
+        self._oldest = slot % (len(self._history) or 1)
+
+    def _best(self) -> int:
+        """The word with the highest mean, if that reaches the threshold."""
+        best, most = -1, self._least_total - 1
+        for word in self._words:
+            if self._totals[word] > most:
+                best, most = word, self._totals[word]
         return best

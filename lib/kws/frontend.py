@@ -58,6 +58,8 @@ class Frontend:
         gain = (least_peak, least_peak, decay, round(_MFCC_UNIT / scale), zero_point + 128)
         self._state[1:_BANDS] = array("i", (self._step, self.channels) + gain)  # noqa: RUF005
         self.levels = memoryview(self._state)[_BANDS:_NOISE]
+        self._samples: Any = None
+        self._start = self._stop = self._offset = 0
         self.reset()
 
     @classmethod
@@ -79,10 +81,15 @@ class Frontend:
         """
         if isinstance(samples, _BYTES):
             raise TypeError('samples must be an array("h")')
-        if stop < 0:
-            stop = len(samples)
-        offset = first * self.channels
-        return self._feed(self._state, self._tables, samples, start, stop, frames, offset)
+        self._samples, self._start, self._offset = samples, start, first * self.channels
+        self._stop = len(samples) if stop < 0 else stop
+        return self._call(frames)
+
+    def _call(self, frames: "Any") -> int:
+        """Apart from `feed`, and with few arguments, for the reason given in listener.py."""
+        return self._feed(
+            self._state, self._tables, self._samples, self._start, self._stop, frames, self._offset
+        )
 
     def frames_from(self, samples: int) -> int:
         """How many frames that many more samples would complete."""

@@ -1,16 +1,22 @@
-"""From a source of audio to words."""
+"""From a source of audio to words.
+
+What runs in each tick, here and below, is in small functions. MicroPython takes the frame of one
+with more than 11 arguments, locals and temporaries from the heap, which can cost a millisecond.
+"""
 
 from array import array
 
-from nn8 import Model
 from nn8.plain import const
 
 import kws
 from kws.decision import Decision
 from kws.frontend import Frontend
+from kws.loan import borrow_model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from nn8 import Model
+
     from kws.source import Source
 
 # So that a loop that polls fast does not run the model on nearly the same window.
@@ -20,7 +26,7 @@ _SMALL_INT = const(0x1FFFFFFF)
 
 
 class Listener:
-    """Listens with the model that kws has loaded, or with `model`, which it then keeps busy.
+    """Listens with the model that kws has loaded, or with `model`, which nothing else may use.
 
     Settings left out come from the model's file. Only a window's new part is computed, if the
     model was converted for streaming.
@@ -34,19 +40,14 @@ class Listener:
         average: "int | None" = None,
         hold_off_ms: "int | None" = None,
     ) -> None:
-        if model is None:
-            if kws.model is None:
-                raise RuntimeError("kws has no model: call kws.load")
-            # A window of its own, which kws.infer cannot disturb. The weights are shared.
-            model = Model(kws.model.data)
         self.source = source
-        self.model = model
+        self.model = model = model or borrow_model(source)
         self.labels = kws.labels_of(model)
         self.frontend = frontend = Frontend.for_model(model)
         self.decision = Decision.for_model(model, threshold, average, hold_off_ms)
 
         self._window = len(model.input) // frontend.channels
-        self._stateful = model.meta.get("listener", {}).get("stateful", False)
+        self._stateful = kws.is_stateful(model)
         if self._stateful:
             self._stride = self._least = self._window
         else:
@@ -62,7 +63,7 @@ class Listener:
         self.model.reset()
         self.decision.reset()
         self.frontend.reset()
-        self.frames = self._pending = 0
+        self.frames = self._pending = self._start = 0
         if not self._stateful:
             # MFCCs of silence are far from the zero point that a fresh window holds.
             self._samples[0] = 0
@@ -78,25 +79,34 @@ class Listener:
 
         Returns a label once for each spoken word, and otherwise None.
         """
-        # Four names at once would allocate a tuple.
-        frontend, model = self.frontend, self.model
-        samples, frames = self._samples, self._frames
-        count = self.source.readinto(samples)
-        start, pending, word = 0, self._pending, None
-        while (ready := pending + frontend.frames_from(count - start)) >= self._least:
-            # A window takes any backlog in one step, so a late poll costs no extra inference.
-            ready = self._stride if self._stateful else ready - ready % self._stride
-            stop = start + frontend.samples_for(ready - pending)
-            frontend.feed(samples, frames, start, stop, pending)
-            model.push(frames, ready)
-            model.run()
-            self.frames = (self.frames + ready) & _SMALL_INT
-            index = self.decision.update(model.output, ready * frontend.step_ms)
-            if index >= 0:
-                word = self.labels[index]
-            start, pending = stop, 0
-        self._pending = pending + frontend.feed(samples, frames, start, count, pending)
+        count = self.source.readinto(self._samples)
+        self._start, word = 0, None
+        while ready := self._frames_to_run(count):
+            self._feed_until(self._start + self.frontend.samples_for(ready - self._pending))
+            word = self._run(ready) or word
+        self._feed_until(count)
         return word
+
+    def _frames_to_run(self, count: int) -> int:
+        ready = self._pending + self.frontend.frames_from(count - self._start)
+        if ready < self._least:
+            return 0
+        # A window takes any backlog in one step, so a late poll costs no extra inference.
+        return self._stride if self._stateful else ready - ready % self._stride
+
+    def _feed_until(self, stop: int) -> None:
+        if stop > self._start:
+            made = self.frontend.feed(self._samples, self._frames, self._start, stop, self._pending)
+            self._pending += made
+            self._start = stop
+
+    def _run(self, frames: int) -> "str | None":
+        self._pending = 0
+        self.model.push(self._frames, frames)
+        self.model.run()
+        self.frames = (self.frames + frames) & _SMALL_INT
+        index = self.decision.update(self.model.output, frames * self.frontend.step_ms)
+        return self.labels[index] if index >= 0 else None
 
     @property
     def score(self) -> float:

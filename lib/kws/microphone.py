@@ -56,17 +56,23 @@ class Microphone(Source):
         count = self.capture()
         if last_read is None:
             return 0  # Whatever came before anyone listened is stale.
-        # Drivers drop audio without a word, so only the clock can tell.
-        spoken = 16 * min(ticks_diff(now, last_read), 600_000)
-        if spoken > self.capacity:
-            self.lost = min(self.lost + max(spoken - count, 0), _MOST_COUNTED)
+        self._count_lost(ticks_diff(now, last_read), count)
         if count:
-            conditioner = self._conditioner
-            self._condition(conditioner, self.words, count, samples)
-            self.clipped = min(self.clipped + conditioner[_CLIPPED], _MOST_COUNTED)
-            self.flat = 0 if conditioner[_CHANGES] else min(self.flat + count, _MOST_COUNTED)
-            self._awake = self._awake or not self.flat
+            self._convert(count, samples)
         return count if self._awake else 0
+
+    def _count_lost(self, elapsed_ms: int, captured: int) -> None:
+        """Drivers drop audio without a word, so only the clock can tell."""
+        spoken = 16 * min(elapsed_ms, 600_000)
+        if spoken > self.capacity:
+            self.lost = min(self.lost + max(spoken - captured, 0), _MOST_COUNTED)
+
+    def _convert(self, count: int, samples: "array[int]") -> None:
+        conditioner = self._conditioner
+        self._condition(conditioner, self.words, count, samples)
+        self.clipped = min(self.clipped + conditioner[_CLIPPED], _MOST_COUNTED)
+        self.flat = 0 if conditioner[_CHANGES] else min(self.flat + count, _MOST_COUNTED)
+        self._awake = self._awake or not self.flat
 
     @property
     def offset(self) -> float:

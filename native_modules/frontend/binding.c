@@ -1,4 +1,4 @@
-// The module _kws. kws.frontend and kws.microphones are its only callers.
+// The module _kws. kws.frontend and kws.microphone are its only callers.
 
 #include "../binding.h"
 #include "frontend.h"

@@ -48,11 +48,11 @@ typedef struct {
     uint32_t bands[KWS_BANDS];
     uint32_t noise[KWS_BANDS];
     int16_t history[KWS_WINDOW];
+    int16_t windowed[2 * KWS_POINTS]; // Beyond the window it stays 0.
     union {
-        int16_t windowed[2 * KWS_POINTS];
+        kws_complex points[KWS_POINTS];
         uint32_t energies[KWS_POINTS];
     };
-    kws_complex points[KWS_POINTS];
 } kws_state;
 
 // A band's weighted sum, upper * 4096 + lower.
@@ -78,7 +78,15 @@ void kws_spectrum(kws_state *state, const kws_tables *tables, int window_shift, 
 void kws_micro_frame(kws_state *state, const kws_tables *tables, int8_t *frame);
 void kws_mfcc_frame(kws_state *state, const kws_tables *tables, int8_t *frame);
 
+// Returns the bitwise or of the results' magnitudes, which is as long as the largest.
+uint32_t kws_apply_window(const int16_t *samples, const int16_t *window, int shift, int16_t *windowed);
+// The butterflies whose twiddles are all 1. They also put the pairs in digit-reversed order, and
+// multiply them by a Q15 factor.
+void kws_first_stage(const kws_complex *pairs, kws_complex *points, int32_t factor);
 // `groups` runs of `count` radix-4 butterflies, whose points are `count` apart.
 void kws_butterflies(kws_complex *points, int count, int groups, const kws_complex *twiddles);
+// The even and odd samples went in as real and imaginary parts. This takes their spectra apart,
+// and replaces every point but the first with its energy.
+void kws_split(kws_complex *points, const kws_complex *twiddles);
 
 #endif

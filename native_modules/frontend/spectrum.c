@@ -3,31 +3,26 @@
 
 #include "arithmetic.h"
 
+enum {
+    QUARTER = 8191,
+    HALF = 16383,
+};
+
+#ifndef __ARM_ARCH_6M__
+
 KWS_INLINE int32_t round_q15(int32_t value) {
     return (value + 16384) >> 15;
 }
 
-KWS_INLINE int32_t quarter(int32_t value) {
-    return round_q15(value * 8191);
-}
-
-KWS_INLINE int32_t half(int32_t value) {
-    return round_q15(value * 16383);
-}
-
-// Returns the bitwise or of the magnitudes, which is as long as the largest.
-static uint32_t apply_window(kws_state *state, const kws_tables *tables, int shift) {
+uint32_t kws_apply_window(const int16_t *samples, const int16_t *window, int shift, int16_t *windowed) {
     uint32_t bits = 0;
     #pragma GCC unroll 4
     for (int i = 0; i < KWS_WINDOW; i++) {
-        int32_t value = state->history[i] * tables->window[i] >> shift;
-        state->windowed[i] = (int16_t)value;
+        int32_t value = samples[i] * window[i] >> shift;
+        windowed[i] = (int16_t)value;
         bits |= value < 0 ? -value : value;
     }
-    for (int i = KWS_WINDOW; i < 2 * KWS_POINTS; i++) {
-        state->windowed[i] = 0;
-    }
-    return bits & 32767; // TensorFlow overlooks -32768.
+    return bits;
 }
 
 typedef struct {
@@ -50,44 +45,35 @@ KWS_INLINE void combine(kws_complex *points, int apart, wide_complex a, wide_com
     store(points + 3 * apart, less.real - turned.real, less.imaginary - turned.imaginary);
 }
 
-KWS_INLINE wide_complex scaled_quarter(const kws_complex *point, int shift) {
+KWS_INLINE wide_complex scaled(kws_complex point, int32_t factor) {
+    return (wide_complex) {round_q15(point.real * factor), round_q15(point.imaginary * factor)};
+}
+
+KWS_INLINE wide_complex rotate(wide_complex point, kws_complex twiddle) {
     return (wide_complex) {
-        quarter((int16_t)((uint32_t)(uint16_t)point->real << shift)),
-        quarter((int16_t)((uint32_t)(uint16_t)point->imaginary << shift)),
+        round_q15(point.real * twiddle.real - point.imaginary * twiddle.imaginary),
+        round_q15(point.real * twiddle.imaginary + point.imaginary * twiddle.real),
     };
 }
 
-// Its twiddles are all 1. It also scales the samples up, and puts them in digit-reversed order.
-static __attribute__((noinline)) void first_stage(const kws_complex *pairs, kws_complex *points, int shift) {
+void kws_first_stage(const kws_complex *pairs, kws_complex *points, int32_t factor) {
     for (int i = 0; i < KWS_POINTS / 4; i++, points += 4) {
         const kws_complex *p = pairs + ((i & 3) << 4 | (i & 12) | i >> 4);
-        combine(points, 1, scaled_quarter(p, shift), scaled_quarter(p + 64, shift),
-            scaled_quarter(p + 128, shift), scaled_quarter(p + 192, shift));
+        combine(points, 1, scaled(p[0], factor), scaled(p[64], factor), scaled(p[128], factor), scaled(p[192], factor));
     }
-}
-
-#ifndef __ARM_ARCH_6M__
-
-KWS_INLINE wide_complex rotate(kws_complex point, kws_complex twiddle) {
-    int32_t x = quarter(point.real), y = quarter(point.imaginary);
-    return (wide_complex) {
-        round_q15(x * twiddle.real - y * twiddle.imaginary),
-        round_q15(x * twiddle.imaginary + y * twiddle.real),
-    };
 }
 
 void kws_butterflies(kws_complex *points, int count, int groups, const kws_complex *twiddles) {
     for (kws_complex *end = points + count; points != end; points++, twiddles += 3 * groups) {
         for (int at = 0; at < KWS_POINTS; at += 4 * count) {
             kws_complex *p = points + at;
-            combine(p, count, (wide_complex) {quarter(p->real), quarter(p->imaginary)},
-                rotate(p[count], twiddles[0]), rotate(p[2 * count], twiddles[1]),
-                rotate(p[3 * count], twiddles[2]));
+            combine(p, count, scaled(p[0], QUARTER),
+                rotate(scaled(p[count], QUARTER), twiddles[0]),
+                rotate(scaled(p[2 * count], QUARTER), twiddles[1]),
+                rotate(scaled(p[3 * count], QUARTER), twiddles[2]));
         }
     }
 }
-
-#endif
 
 KWS_INLINE uint32_t energy(int32_t real, int32_t imaginary) {
     real >>= 1;
@@ -95,26 +81,33 @@ KWS_INLINE uint32_t energy(int32_t real, int32_t imaginary) {
     return real * real + imaginary * imaginary;
 }
 
-// The even and odd samples went in as real and imaginary parts. This takes their spectra apart.
-static void split(kws_state *state, const kws_tables *tables) {
+void kws_split(kws_complex *points, const kws_complex *twiddles) {
+    uint32_t *energies = (uint32_t *)points;
     for (int k = 1; k <= KWS_POINTS / 2; k++) {
-        kws_complex low = state->points[k], high = state->points[KWS_POINTS - k];
-        kws_complex twiddle = tables->split_twiddles[k - 1];
-        int32_t lr = half(low.real), li = half(low.imaginary);
-        int32_t hr = half(high.real), hi = half((int16_t)-high.imaginary);
-        int32_t x = lr - hr, y = li - hi;
-        int32_t tr = (int16_t)round_q15(x * twiddle.real - y * twiddle.imaginary);
-        int32_t ti = (int16_t)round_q15(x * twiddle.imaginary + y * twiddle.real);
-        state->energies[k] = energy(lr + hr + tr, li + hi + ti);
-        state->energies[KWS_POINTS - k] = energy(lr + hr - tr, ti - (li + hi));
+        kws_complex mirrored = points[KWS_POINTS - k];
+        wide_complex low = scaled(points[k], HALF);
+        wide_complex high = scaled((kws_complex) {mirrored.real, (int16_t)-mirrored.imaginary}, HALF);
+        wide_complex odd = rotate((wide_complex) {low.real - high.real, low.imaginary - high.imaginary}, twiddles[k - 1]);
+        int32_t real = low.real + high.real, imaginary = low.imaginary + high.imaginary;
+        energies[k] = energy(real + (int16_t)odd.real, imaginary + (int16_t)odd.imaginary);
+        energies[KWS_POINTS - k] = energy(real - (int16_t)odd.real, (int16_t)odd.imaginary - imaginary);
     }
 }
 
+#endif
+
 void kws_spectrum(kws_state *state, const kws_tables *tables, int window_shift, int *shift) {
-    *shift = 15 - bit_length(apply_window(state, tables, window_shift));
-    first_stage((const kws_complex *)state->windowed, state->points, *shift);
+    uint32_t bits = kws_apply_window(state->history, tables->window, window_shift, state->windowed);
+    *shift = 15 - bit_length(bits & 32767);
+    if (bits >> 15 && *shift) {
+        // TensorFlow overlooks -32768 as it chooses the shift, which then makes that 0.
+        for (int i = 0; i < KWS_WINDOW; i++) {
+            state->windowed[i] = state->windowed[i] == -32768 ? 0 : state->windowed[i];
+        }
+    }
+    kws_first_stage((const kws_complex *)state->windowed, state->points, QUARTER << *shift);
     for (int count = 4, groups = KWS_POINTS / 16; groups; count <<= 2, groups >>= 2) {
         kws_butterflies(state->points, count, groups, tables->butterfly_twiddles[0]);
     }
-    split(state, tables);
+    kws_split(state->points, tables->split_twiddles);
 }

@@ -6,10 +6,11 @@ python -m nn8_build.listener_bench [--shared FOLDER] [--accuracy]
 import argparse
 import json
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import kws
 import numpy as np
 from nn8_host.audio import SAMPLE_RATE, find_audio, hearing, read_audio
-from nn8_host.audio.reading import Samples
 from nn8_host.models import BUNDLED, load_model, open_model
 from nn8_host.running import run_records
 from nn8_host.targets import open_target
@@ -21,44 +22,65 @@ from nn8_build.steps import ROOT, main
 BOARD_CODE = Path(__file__).with_name("board")
 DS_CNN = "models/core/kws_ref_model.tflite"
 DS_CNN_LABELS = "down,go,left,no,off,on,right,stop,up,yes,_silence_,unknown"
-# A name, the model, whether to stream it, and what it hears.
-LISTENERS = [
-    ("bundled, streamed", BUNDLED, True, "yes"),
-    ("bundled, whole window", ROOT / "models/kws.tflite", False, "yes"),
-    ("micro_speech, streamed", "models/core/micro_speech_quantized.tflite", True, "yes"),
-    ("DS-CNN, streamed", DS_CNN, True, "yes"),
-    ("Okay Nabu", "models/stateful/okay_nabu.json", False, "okay_nabu_2"),
-    ("Hey Jarvis", "models/stateful/hey_jarvis.json", False, "hey_jarvis_1"),
-    ("Alexa", "models/stateful/alexa.json", False, "alexa_1"),
+MICRO_SPEECH = "models/core/micro_speech_quantized.tflite"
+
+
+class Case(NamedTuple):
+    name: str
+    model: str | Path = BUNDLED
+    labels: str = ""
+    recording: str = "yes"
+    stream: bool = True
+    stock: bool = False  # Take the audio from machine.I2S, as on boards other than the Pico.
+
+
+CASES = [
+    Case("bundled"),
+    Case("bundled, through machine.I2S", stock=True),
+    Case("bundled, not streamed", ROOT / "models/kws.tflite", ",".join(kws.LABELS), stream=False),
+    Case("micro_speech", MICRO_SPEECH, "silence,unknown,yes,no"),
+    Case("DS-CNN", DS_CNN, DS_CNN_LABELS),
+    Case("Okay Nabu", "models/stateful/okay_nabu.json", recording="okay_nabu_2", stream=False),
+    Case("Hey Jarvis", "models/stateful/hey_jarvis.json", recording="hey_jarvis_1", stream=False),
+    Case("Alexa", "models/stateful/alexa.json", recording="alexa_1", stream=False),
 ]
 
 
-def measure_ticks(model: bytes | None, speech: Samples) -> dict[str, float]:
-    """With the bundled model if none is given. The heap is locked, so an allocation fails."""
-    samples = np.pad(speech, SAMPLE_RATE)
-    job = {"load": model is not None, "ticks": 20 * len(samples) // SAMPLE_RATE}
-    files = {"job.json": json.dumps(job).encode()} | ({"model.nn8": model} if model else {})
+def measure_ticks(case: Case, shared: Path) -> dict[str, Any]:
+    samples = np.pad(read_audio(shared / f"audio/{case.recording}.wav"), SAMPLE_RATE)
+    job = {
+        "load": case.model != BUNDLED,
+        "labels": case.labels and case.labels.split(","),
+        "stock": case.stock,
+        "ticks": 20 * len(samples) // SAMPLE_RATE,
+    }
+    files = {"job.json": json.dumps(job).encode()}
+    if job["load"]:
+        files["model.nn8"] = load_model(shared / case.model, case.stream)
     script = (BOARD_CODE / "ticks.py").read_text()
     readings = simulated_microphone.i2s_readings(samples)
     return json.loads(simulated_microphone.play(script, readings, files).stdout)
 
 
 def _parts_table(shared: Path) -> str:
+    files = {
+        "speech": read_audio(shared / "audio/yes.wav").tobytes(),
+        "features": (shared / "audio/features/yes.49x40.i8").read_bytes(),
+        "micro_speech": load_model(shared / MICRO_SPEECH),
+    }
     with open_target("sim:pico") as pico:
-        speech = read_audio(shared / "audio/yes.wav").tobytes()
-        done = pico.run((BOARD_CODE / "parts.py").read_text(), {"speech": speech})
+        done = pico.run((BOARD_CODE / "parts.py").read_text(), files)
     return tabulate(sorted(json.loads(done.stdout)), intfmt=",")
 
 
 def _ticks_table(shared: Path) -> str:
     rows = []
-    for name, source, stream, word in LISTENERS:
-        model = None if source == BUNDLED else load_model(shared / source, stream)
-        figures = measure_ticks(model, read_audio(shared / f"audio/{word}.wav"))
-        names = ("worst", "capture", "whole", "busy", "missed", "heap", "words")
-        rows.append([name, *(figures[key] for key in names)])
-    headers = ["worst tick, ms", "I2S.readinto", "with it", "busy", "missed", "heap", "heard"]
-    return tabulate(rows, headers, floatfmt=("", ".1f", ".1f", ".1f", ".1%"), intfmt=",")
+    for case in CASES:
+        figures = measure_ticks(case, shared)
+        names = ("worst", "capture", "busy", "missed", "heap", "allocated", "words")
+        rows.append([case.name, *(figures[key] for key in names)])
+    headers = ["worst tick, ms", "of which capture", "busy", "missed", "heap", "allocated", "heard"]
+    return tabulate(rows, headers, floatfmt=("", ".1f", ".1f", ".1%"), intfmt=",")
 
 
 def _tensorflow_mfccs(clips: np.ndarray) -> np.ndarray:

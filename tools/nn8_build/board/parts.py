@@ -14,18 +14,21 @@ def heap_used() -> int:
 
 def measure() -> "dict[str, int]":
     before = heap_used()
+    rig.start()
     import kws
 
-    figures = {"import kws, bytes of heap": heap_used() - before}
+    figures = {"import kws, cycles": rig.stop()}
+    figures["import kws, bytes of heap"] = heap_used() - before
 
-    window, model = bytes(len(kws.model.input)), kws.model
-    costs = []
-    for call in (kws.infer, model.run, kws.infer):
+    with open("features", "rb") as file:
+        window = file.read()
+    for name in ("bundled", "micro_speech"):
+        if name != "bundled":
+            kws.load(name)
+        kws.infer(window)
         rig.start()
-        call(window)
-        costs.append(rig.stop())
-    figures["kws.infer, cycles"] = costs[2]
-    figures["  of which not in model.run"] = costs[2] - costs[1]
+        kws.infer(window)
+        figures[f"kws.infer, {name}, cycles"] = rig.stop()
 
     with open("speech", "rb") as file:
         samples = array("h", file.read())

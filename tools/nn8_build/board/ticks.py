@@ -5,51 +5,53 @@ import json
 from time import ticks_diff, ticks_us
 
 import kws
-import micropython
-from kws.i2s import I2SMicrophone
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
-class TimedMicrophone(I2SMicrophone):
-    capture_us = 0
+def timed(driver: "Any") -> "Any":
+    class Timed(driver):
+        capture_us = 0
 
-    def capture(self) -> int:
-        start = ticks_us()
-        count = (self._bus.readinto(self.words) or 0) // 4
-        self.capture_us = ticks_diff(ticks_us(), start)
-        return count
+        def capture(self) -> int:
+            start = ticks_us()
+            count = driver.capture(self)
+            self.capture_us = max(self.capture_us, ticks_diff(ticks_us(), start))
+            return count
+
+    return Timed
 
 
-def measure(ticks: int) -> "dict[str, object]":
-    micropython.alloc_emergency_exception_buf(1000)
-    with TimedMicrophone(16, 17, 18) as microphone:
-        microphone.capture_us = 0
+def measure(ticks: int, driver: "Any") -> "dict[str, object]":
+    with timed(driver)(16, 17, 18) as microphone:
         listener = kws.Listener(microphone)
         ticker = kws.Ticker(20)
-        listener.poll()
         words = [None] * ticks
-        worst = capture = 0
-        micropython.heap_lock()
+        microphone.capture()
+        microphone.capture_us = 0
+        gc.collect()
+        heap = gc.mem_alloc()  # type: ignore[attr-defined]
         for tick in range(ticks):
             ticker.wait()
-            start = ticks_us()
             words[tick] = listener.poll()
-            worst = max(worst, ticks_diff(ticks_us(), start) - microphone.capture_us)
-            capture = max(capture, microphone.capture_us)
-        micropython.heap_unlock()
-    gc.collect()
-    return {
-        "worst": worst / 1000,
-        "capture": capture / 1000,
-        "whole": ticker.worst_us / 1000,
-        "busy": ticker.busy,
-        "missed": ticker.missed,
-        "heap": gc.mem_alloc(),  # type: ignore[attr-defined]
-        "words": [word for word in words if word],
-    }
+        allocated = gc.mem_alloc() - heap  # type: ignore[attr-defined]
+        return {
+            "worst": ticker.worst_us / 1000,
+            "capture": microphone.capture_us / 1000,
+            "busy": ticker.busy,
+            "missed": ticker.missed,
+            "heap": heap,
+            "allocated": allocated,
+            "words": " ".join(word for word in words if word),
+        }
 
 
 with open("job.json") as file:
     job = json.load(file)
 if job["load"]:
     kws.load("model.nn8")
-print(json.dumps(measure(job["ticks"])))
+if job["labels"]:
+    kws.model.meta["labels"] = job["labels"]
+print(json.dumps(measure(job["ticks"], (kws.i2s if job["stock"] else kws).I2SMicrophone)))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import kws
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
@@ -86,7 +87,7 @@ def evaluate(model: bytes, folder: Path, labels: str | None = None, on: str = "u
     files = _labelled_files(folder)
     spoken = [places.get(_plain(label), places["unknown"]) for label in files.values()]
     clips = map(read_audio, tqdm(files, unit="clip", disable=None, leave=False))
-    if loaded.meta.get("listener", {}).get("stateful"):
+    if kws.is_stateful(loaded):
         # A wake-word model has no window to classify, so its listener's first word counts.
         heard = (hearing.replay(loaded, trace) for trace in hearing.trace(model, clips, on))
         answered = [names.index(words[0].label) if words else places["unknown"] for words in heard]

@@ -1,4 +1,4 @@
-"""Which front end and listener settings go into a model's file. docs/listening.md has the schema."""
+"""Which front end and listener settings go into a model's file."""
 
 import argparse
 import math
