@@ -1,14 +1,12 @@
 """Runs a list of steps on a back end that only has kernels. walk.c is the same in C."""
 
-# Viper knows no type for a function but `object`.
-# mypy: disable-error-code="operator"
-
 from .layout import KEEP, RECORDS, SLIDE
 from .plain import const, ptr32, viper
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+    from typing import Any as object
 
 ALL_CHANNELS = 1 << 26
 

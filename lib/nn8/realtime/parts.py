@@ -7,12 +7,13 @@ its smallest part. Work is in units of one item of one channel, and time in 256t
 Stores add `zero` to their index because MicroPython 1.25 miscompiles a constant one on Xtensa.
 """
 
-# Viper knows no type for a function, a tuple or an instance but `object`.
-# mypy: disable-error-code="operator, misc, has-type, attr-defined"
-
 import time
 
 from ..plain import const, ptr32, viper
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
 
 # The state is an array of words, none of them negative. These describe the run of items in hand.
 _AT = const(0)

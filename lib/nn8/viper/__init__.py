@@ -9,6 +9,7 @@ These rules keep it right on every port, and free of allocation:
   values.
 - MicroPython 1.25 miscompiles a store to a constant index other than 0 on Xtensa, and cannot jump
   over more than 2 KB on a Cortex-M0+.
+- Viper has one type, `object`, for all that is not a number or a pointer. To mypy it is Any.
 - A constant is inlined only in its own module, so each one repeats the positions of the fields that
   it reads. A test holds them equal to layout.py.
 """

@@ -6,6 +6,10 @@ from micropython import const
 from ..plain import ptr8, ptr32, uint
 from .scale import requantize, scale
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _KIND = const(0)
 _SOURCE = const(3)
 _OTHER = const(4)
@@ -30,7 +34,7 @@ _STRETCH = const(128)
 
 
 @micropython.viper
-def _widen(to: ptr32, x: int, step: ptr32, spaces, first: int, count: int):
+def _widen(to: ptr32, x: int, step: ptr32, spaces: object, first: int, count: int) -> object:
     """Both operands, less their zero points. `x` is the step's place."""
     step = ptr32(int(step) + 4 * x)
     kind, size = step[_KIND], step[_OTHER_SIZE]
@@ -52,7 +56,7 @@ def _widen(to: ptr32, x: int, step: ptr32, spaces, first: int, count: int):
 
 
 @micropython.viper
-def _combine(values: ptr32, a: int, kind: int):
+def _combine(values: ptr32, a: int, kind: int) -> object:
     """Replace the first `a` pairs by their results. Both of a PRELU's are kept: one is zero."""
     spare = int(uint(-1) >> 31 >> 27) & 32
     end = int(values) + 4 * a
@@ -73,7 +77,7 @@ def _combine(values: ptr32, a: int, kind: int):
 
 
 @micropython.viper
-def _narrow(value: int, to: ptr8, step: ptr32, at: int, values: ptr32, count: int):
+def _narrow(value: int, to: ptr8, step: ptr32, at: int, values: ptr32, count: int) -> object:
     """Clamp and write the values, from `value` bytes into `to`."""
     step = ptr32(int(step) + 4 * at)
     spare = int(uint(-1) >> 31 >> 27) & 32
@@ -90,13 +94,22 @@ def _narrow(value: int, to: ptr8, step: ptr32, at: int, values: ptr32, count: in
 
 
 @micropython.viper
-def _rescale(steps: ptr32, field: int, work, first, count):
+def _rescale(steps: ptr32, field: int, work: object, first: object, count: object) -> object:
     multiplier = steps[field]
     scale(multiplier & 0xFFFF, multiplier >> 16, work, first, count, steps[field + 1] & 255)
 
 
 @micropython.viper
-def binary(steps, at: int, spaces, first: int, last: int, channel, last_channel, work):
+def binary(
+    steps: object,
+    at: int,
+    spaces: object,
+    first: int,
+    last: int,
+    channel: object,
+    last_channel: object,
+    work: object,
+) -> object:
     step = ptr32(int(ptr32(steps)) + 4 * at)
     kind, result = step[_KIND], spaces[step[_RESULT] & 7]
     while first < last:

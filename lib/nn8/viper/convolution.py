@@ -8,6 +8,10 @@ from .copy import fill, move_bytes
 from .dot import dot, make_ratios
 from .scale import requantize
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _SOURCE = const(3)
 _OTHER = const(4)
 _RESULT = const(5)
@@ -35,7 +39,9 @@ _WORTH_A_CALL = const(16)
 
 
 @micropython.viper
-def _stage(to: int, read: int, step: ptr32, source, scratch, y: int, x: int):
+def _stage(
+    to: int, read: int, step: ptr32, source: object, scratch: object, y: int, x: int
+) -> object:
     """Copy a window to scratch. `to` is the step's place, and `read` is where the source starts."""
     step = ptr32(int(step) + 4 * to)
     channels, width, taps = step[_CHANNELS], step[_WIDTH], step[_KERNEL_X]
@@ -80,7 +86,9 @@ def _stage(to: int, read: int, step: ptr32, source, scratch, y: int, x: int):
 
 
 @micropython.viper
-def _find_window(step: ptr32, at: int, steps, source, scratch, pixel: int) -> int:
+def _find_window(
+    step: ptr32, at: int, steps: object, source: object, scratch: object, pixel: int
+) -> int:
     """Where a pixel's window starts in the source, or -1 if it had to be copied to scratch."""
     step = ptr32(int(step) + 4 * at)
     y = pixel // step[_OUT_WIDTH]
@@ -98,7 +106,16 @@ def _find_window(step: ptr32, at: int, steps, source, scratch, pixel: int) -> in
 
 
 @micropython.viper
-def convolution(steps, at: int, spaces, first: int, last: int, channel: int, end: int, work):
+def convolution(
+    steps: object,
+    at: int,
+    spaces: object,
+    first: int,
+    last: int,
+    channel: int,
+    end: int,
+    work: object,
+) -> object:
     step = ptr32(int(ptr32(steps)) + 4 * at)
     source, weights = spaces[step[_SOURCE] & 7], spaces[step[_OTHER] & 7]
     result, scratch = spaces[step[_RESULT] & 7], spaces[_SCRATCH]

@@ -8,13 +8,14 @@ from ..plain import ptr8, ptr32, uint
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+    from typing import Any as object
 
 _SOURCE = const(3)
 _RESULT = const(5)
 
 
 @micropython.viper
-def move_bytes(to: ptr8, source: ptr8, to_at: int, source_at: int, size: int):
+def move_bytes(to: ptr8, source: ptr8, to_at: int, source_at: int, size: int) -> object:
     """The two may overlap."""
     to = ptr8(int(to) + to_at)
     source = ptr8(int(source) + source_at)
@@ -52,7 +53,7 @@ def move_bytes(to: ptr8, source: ptr8, to_at: int, source_at: int, size: int):
 
 
 @micropython.viper
-def fill(to: ptr8, word: int, to_at: int, size: int):
+def fill(to: ptr8, word: int, to_at: int, size: int) -> object:
     """Fill with a byte. `to_at` is aligned."""
     word &= 255
     word *= 0x01010101
@@ -106,7 +107,7 @@ def same(spaces: "Any", one: int, other: int, size: int) -> bool:
 
 
 @micropython.viper
-def move_step(step: ptr32, at: int, spaces, first: int, last: int):
+def move_step(step: ptr32, at: int, spaces: object, first: int, last: int) -> object:
     source, result = step[at + _SOURCE], step[at + _RESULT]
     to_at, source_at = (result >> 3) + first, (source >> 3) + first
     move_bytes(spaces[result & 7], spaces[source & 7], to_at, source_at, last - first)

@@ -10,6 +10,10 @@ from .dot import dot, make_ratios
 from .plane import gather
 from .scale import requantize
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _STRIP = const(2)
 _SOURCE = const(3)
 _OTHER = const(4)
@@ -41,7 +45,7 @@ _RATIOS_AT = const(4 * _MOST_SUMS)
 def _filter_plainly(
     x: ptr8, w: ptr8, x_at: int, w_at: int, step: ptr32, at: int, sums: ptr32, sums_at: int,
     rows: int, down: int, across: int, flip: int, channels: int, record: int,
-):
+) -> object:
     """Any filter, on adjacent channels of bytes that are unsigned once xored with `flip`."""
     step = ptr32(int(step) + 4 * at)
     lines, taps = step[_KERNEL_Y], step[_KERNEL_X]
@@ -95,7 +99,7 @@ def _filter_plainly(
 def _filter_3x3(
     x: ptr8, to: ptr32, x_at: int, to_at: int, r: ptr32, start: int, step: ptr32, at: int,
     rows: int, pitch: int,
-):
+) -> object:
     """As `dot`, with the work area's nine ratios on three lines of a plane."""
     step = ptr32(int(step) + 4 * at)
     spare = int(uint(-1) >> 31 >> 27) & 32
@@ -125,9 +129,10 @@ def _filter_3x3(
 
 @micropython.viper
 def _filter_planes(
-    steps, at: int, source, weights, scratch, work, sums, first: int, rows: int,
+    steps: object, at: int, source: object, weights: object, scratch: object, work: object,
+    sums: object, first: int, rows: int,
     channel: int, end: int, weights_at: int, record: int,
-):
+) -> object:
     """Gather each channel's input into scratch, after the room for sums, and filter it there."""
     step = ptr32(int(ptr32(steps)) + 4 * at)
     lines = (rows - 1) * step[_STRIDE_Y] + (step[_KERNEL_Y] - 1) * step[_DILATION_Y] + 1
@@ -176,7 +181,10 @@ def _wants_plane(step: ptr32, at: int, rows: int) -> bool:
 
 
 @micropython.viper
-def depthwise(steps, at: int, spaces, first: int, last: int, first_channel: int, end: int, work):
+def depthwise(
+    steps: object, at: int, spaces: object, first: int, last: int, first_channel: int, end: int,
+    work: object,
+) -> object:
     step = ptr32(int(ptr32(steps)) + 4 * at)
     source, weights = spaces[step[_SOURCE] & 7], spaces[step[_OTHER] & 7]
     result, scratch = spaces[step[_RESULT] & 7], spaces[_SCRATCH]

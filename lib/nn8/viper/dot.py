@@ -14,6 +14,10 @@ from micropython import const
 
 from ..plain import ptr8, ptr32, uint
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 # 1 / m is 1 - 4096 * v + (4096 * v)^2. So with u = 1 - 4096 * v, r[k] = (u' - u) * u' + 1, where
 # u' is the next u. For a byte that holds 127 - v, u = 4096 * byte - _U_OFFSET.
 _U_OFFSET = const(127 * 4096 - 1)
@@ -69,7 +73,7 @@ def make_ratios(u: int, to: ptr32, to_at: int, values: ptr8, at: int, count: int
 def dot(
     b: ptr8, r: ptr32, b_at: int, b_step: int, r_at: int, depth: int, runs: int,
     sums: ptr32, sums_at: int, sums_step: int, start: int, keep: int,
-):
+) -> object:
     """Each sum becomes (sum & keep) + start + the product of a run of bytes with the values."""
     spare = int(uint(-1) >> 31 >> 27) & 32
     down = spare + 12

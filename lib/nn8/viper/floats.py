@@ -5,6 +5,10 @@ from micropython import const
 
 from ..plain import ptr8, ptr32, uint
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _SOURCE = const(3)
 _RESULT = const(5)
 _ZERO_POINT = const(6)
@@ -13,7 +17,7 @@ _EXPONENT = const(8)
 
 
 @micropython.viper
-def quantize(x: ptr8, value: int, spaces, first: int, last: int):
+def quantize(x: ptr8, value: int, spaces: object, first: int, last: int) -> object:
     """The first two arguments are the steps and this one's place in them."""
     step = ptr32(int(x) + 4 * value)
     mantissa, zero = step[_MANTISSA], (step[_ZERO_POINT] + 128) & 255
@@ -55,7 +59,7 @@ def quantize(x: ptr8, value: int, spaces, first: int, last: int):
 
 
 @micropython.viper
-def dequantize(to: ptr8, bits: int, spaces, first: int, last: int):
+def dequantize(to: ptr8, bits: int, spaces: object, first: int, last: int) -> object:
     """The first two arguments are the steps and this one's place in them."""
     step = ptr32(int(to) + 4 * bits)
     zero = (step[_ZERO_POINT] + 128) & 255

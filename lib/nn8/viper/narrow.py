@@ -8,6 +8,10 @@ from .dot import dot, make_ratios
 from .plane import gather
 from .scale import requantize
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _STRIP = const(2)
 _SOURCE = const(3)
 _OTHER = const(4)
@@ -30,7 +34,10 @@ _COLUMN_AT = const(1024)
 
 # fmt: off
 @micropython.viper
-def narrow(steps, at: int, spaces, first: int, last: int, left: int, right: int, work):
+def narrow(
+    steps: object, at: int, spaces: object, first: int, last: int, left: int, right: int,
+    work: object,
+) -> object:
     step = ptr32(int(ptr32(steps)) + 4 * at)
     source, weights = spaces[step[_SOURCE] & 7], spaces[step[_OTHER] & 7]
     result, scratch = spaces[step[_RESULT] & 7], spaces[_SCRATCH]

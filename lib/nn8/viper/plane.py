@@ -5,6 +5,10 @@ from micropython import const
 
 from ..plain import ptr8, ptr32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _HEIGHT = const(11)
 _WIDTH = const(12)
 _CHANNELS = const(13)
@@ -24,7 +28,7 @@ def gather(
     lines: int,
     columns: int,
     padding: int,
-):
+) -> object:
     """Each byte has 128 added. Columns are `across` bytes apart: 1, or the input's channels.
 
     The border is left as it is if `padding` is negative.

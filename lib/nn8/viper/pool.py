@@ -6,6 +6,10 @@ from micropython import const
 from ..plain import ptr8, ptr32, uint
 from .scale import requantize
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _KIND = const(0)
 _SOURCE = const(3)
 _RESULT = const(5)
@@ -41,7 +45,7 @@ def _taps_before(distance: int, dilation: int, taps: int) -> int:
 @micropython.viper
 def _reduce(
     x: ptr8, total: int, step: ptr32, at: int, sums: ptr32, count: int, lines: int, taps: int
-):
+) -> object:
     """The largest or the sum of each of `count` channels, the first `total` bytes into `x`."""
     step = ptr32(int(step) + 4 * at)
     corner = int(x) + total
@@ -78,7 +82,9 @@ def _reduce(
 
 
 @micropython.viper
-def _average(value: int, to: ptr8, step: ptr32, at: int, sums: ptr32, count: int, pixels: int):
+def _average(
+    value: int, to: ptr8, step: ptr32, at: int, sums: ptr32, count: int, pixels: int
+) -> object:
     """Divide, clamp and write the sums, from `value` bytes into `to`."""
     step = ptr32(int(step) + 4 * at)
     spare = int(uint(-1) >> 31 >> 27) & 32
@@ -97,7 +103,10 @@ def _average(value: int, to: ptr8, step: ptr32, at: int, sums: ptr32, count: int
 
 # fmt: off
 @micropython.viper
-def pool(steps, at: int, spaces, first: int, last: int, channel: int, last_channel, work):
+def pool(
+    steps: object, at: int, spaces: object, first: int, last: int, channel: int,
+    last_channel: object, work: object,
+) -> object:
     step = ptr32(int(ptr32(steps)) + 4 * at)
     source, result = spaces[step[_SOURCE] & 7], spaces[step[_RESULT] & 7]
     channels, down, across = step[_CHANNELS], step[_DILATION_Y], step[_DILATION_X]

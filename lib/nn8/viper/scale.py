@@ -5,6 +5,10 @@ from micropython import const
 
 from ..plain import ptr8, ptr32, uint
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _ZERO_POINT = const(6)
 _LOW = const(7)
 _HIGH = const(8)
@@ -16,7 +20,7 @@ _SMALL_BITS = const(20)
 
 
 @micropython.viper
-def scale(low: int, high: int, values: ptr32, first: int, count: int, shift: int):
+def scale(low: int, high: int, values: ptr32, first: int, count: int, shift: int) -> object:
     """Each value becomes value * multiplier * 2**(shift - 31), rounded twice as TFLM does.
 
     `low` and `high` are the multiplier's 16-bit halves, and `shift` is a byte.
@@ -45,7 +49,7 @@ def requantize(
     value: int,
     sums: ptr32,
     step: ptr32,
-    buffer,
+    buffer: object,
     heads: ptr8,
     heads_at: int,
     head_step: int,
@@ -55,7 +59,7 @@ def requantize(
     result: ptr8,
     result_at: int,
     result_step: int,
-):
+) -> object:
     """From sums to int8: `runs` channels of `count` sums each. `value` is the step's place, and
     `sums` and `buffer` are the same.
 

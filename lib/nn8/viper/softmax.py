@@ -6,6 +6,10 @@ from micropython import const
 from ..plain import ptr8, ptr32, uint
 from .scale import scale
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _SOURCE = const(3)
 _OTHER = const(4)
 _RESULT = const(5)
@@ -29,7 +33,9 @@ def _first_largest(values: ptr8, largest: int, count: int) -> int:
 
 
 @micropython.viper
-def _powers(to: ptr32, at: int, step: ptr32, spaces, first: int, count: int, largest: int):
+def _powers(
+    to: ptr32, at: int, step: ptr32, spaces: object, first: int, count: int, largest: int
+) -> object:
     """The compiler has tabulated exp(value - largest), for as long as it is above zero."""
     step = ptr32(int(step) + 4 * at)
     values = ptr8(int(ptr8(spaces[step[_SOURCE] & 7])) + first)
@@ -44,7 +50,7 @@ def _powers(to: ptr32, at: int, step: ptr32, spaces, first: int, count: int, lar
 
 
 @micropython.viper
-def _reciprocal(work):
+def _reciprocal(work: object) -> object:
     """The first word becomes 1 / (1 + itself), in 31 bits, by three rounds of Newton's method."""
     word = ptr32(work)
     spare = int(uint(-1) >> 31 >> 27) & 32
@@ -63,7 +69,16 @@ def _reciprocal(work):
 
 
 @micropython.viper
-def softmax(steps, at: int, spaces, first: int, last: int, channel, last_channel, work):
+def softmax(
+    steps: object,
+    at: int,
+    spaces: object,
+    first: int,
+    last: int,
+    channel: object,
+    last_channel: object,
+    work: object,
+) -> object:
     step = ptr32(int(ptr32(steps)) + 4 * at)
     source, depth, powers = spaces[step[_SOURCE] & 7], step[_DEPTH], ptr32(work)
     to = ptr8(int(ptr8(spaces[step[_RESULT] & 7])) + (step[_RESULT] >> 3) + first * depth)
@@ -94,7 +109,7 @@ def softmax(steps, at: int, spaces, first: int, last: int, channel, last_channel
 
 
 @micropython.viper
-def arg_max(step: ptr32, at: int, spaces, first: int, last: int):
+def arg_max(step: ptr32, at: int, spaces: object, first: int, last: int) -> object:
     step = ptr32(int(step) + 4 * at)
     source, depth = spaces[step[_SOURCE] & 7], step[_DEPTH]
     to = ptr8(int(ptr8(spaces[step[_RESULT] & 7])) + (step[_RESULT] >> 3))

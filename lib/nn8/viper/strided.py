@@ -6,6 +6,10 @@ from micropython import const
 from ..plain import ptr8, ptr32, uint
 from .copy import move_bytes
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any as object
+
 _SOURCE = const(3)
 _RESULT = const(5)
 _COUNT1 = const(6)
@@ -24,7 +28,7 @@ _WORTH_A_CALL = const(24)
 
 
 @micropython.viper
-def strided(source: ptr8, to: int, spaces, first: int, last: int):
+def strided(source: ptr8, to: int, spaces: object, first: int, last: int) -> object:
     """The first two arguments are the steps and this one's place in them."""
     step = ptr32(int(source) + 4 * to)
     spare = int(uint(-1) >> 31 >> 27) & 32

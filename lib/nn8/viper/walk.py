@@ -10,6 +10,7 @@ from .copy import move, move_bytes, same
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+    from typing import Any as object
 
 _ITEMS = const(1)
 _SOURCE = const(3)
@@ -63,7 +64,7 @@ def prepare(steps: "Any") -> None:
 
 
 @micropython.viper
-def _claim():
+def _claim() -> object:
     lock = _first_area[0]
     if not lock or lock.acquire(0):
         return _first_area
@@ -72,7 +73,15 @@ def _claim():
 
 
 @micropython.viper
-def run_part(steps, at: int, spaces, first, last, channel, last_channel):
+def run_part(
+    steps: object,
+    at: int,
+    spaces: object,
+    first: object,
+    last: object,
+    channel: object,
+    last_channel: object,
+) -> object:
     kind = ptr32(steps)[at]
     kernel = _kernels[kind] or _load(kind)
     if kind > _SOFTMAX:
@@ -87,7 +96,9 @@ def run_part(steps, at: int, spaces, first, last, channel, last_channel):
 
 
 @micropython.viper
-def _walk(step: ptr32, at: int, steps, spaces, frames, work):
+def _walk(
+    step: ptr32, at: int, steps: object, spaces: object, frames: object, work: object
+) -> object:
     """`at` starts as the number of words in the steps."""
     kernels, lengths, mover = _kernels, ptr8(_WORDS), move_bytes
     end = at
@@ -118,7 +129,7 @@ def _walk(step: ptr32, at: int, steps, spaces, frames, work):
 
 
 @micropython.viper
-def run(steps, spaces, frames):
+def run(steps: object, spaces: object, frames: object) -> object:
     lock, work = _claim()
     try:
         _walk(steps, len(steps), steps, spaces, frames, work)
