@@ -22,6 +22,11 @@ _AUDIO_OPTIONS = ("frontend", "step_ms", "threshold", "average", "hold_off_ms")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_argument(parser)
     parser.add_argument("-o", "--output", type=Path, help="default: MODEL's name with .nn8")
+    parser.add_argument("--json", action="store_true", help="report as `nn8 info --json` does")
+    add_conversion_arguments(parser)
+
+
+def add_conversion_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--labels", metavar="A,B", help="a name for each score, or a text file with one a line"
     )
@@ -31,12 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=None,
         help="keep results between runs, so that a sliding window computes only its new rows",
     )
-    parser.add_argument("--json", action="store_true", help="report as `nn8 info --json` does")
     add_normalization_arguments(parser)
     add_frontend_arguments(parser)
 
 
-def _compile(args: argparse.Namespace) -> bytes:
+def convert(args: argparse.Namespace) -> bytes:
     compiled = compiled_file(args.model)
     if compiled is not None:
         if any(getattr(args, option) is not None for option in _OPTIONS + _AUDIO_OPTIONS):
@@ -61,7 +65,7 @@ def main(args: argparse.Namespace) -> None:
     output = args.output or source.with_suffix(".nn8")
     if output.exists() and source.exists() and output.samefile(source):
         raise Refusal(f"{output} is the model itself: choose another name with -o")
-    data = _compile(args)
+    data = convert(args)
     summary = summarise(data)
     write_whole(output, data)
     if args.json:
