@@ -24,6 +24,7 @@ PACKAGES = {
     "qemu-system-xtensa": ["qemu-system-misc"],
     "qemu-system-riscv32": ["qemu-system-misc"],
     "espeak-ng": ["espeak-ng"],
+    "flite": ["flite"],
 }
 LIBRARIES = [
     "libnewlib-arm-none-eabi",

@@ -42,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("text-to-speech").add_argument
     add("--words", type=_names, help="synthesise these words, and many others to ignore")
-    add("--voice", type=Path, action="append", default=[], help="a Piper .onnx voice; repeatable")
+    add("--voice", action="append", default=[], help="a Flite voice or a Piper .onnx; repeatable")
     add("--clips", type=int, default=200, help="synthetic clips of each word (default: 200)")
     add("--keep-speech", type=Path, help="keep the clips in this folder, and reuse them next time")
 
@@ -133,6 +133,9 @@ def _warnings(dataset: Dataset, labels: list[str]) -> list[str]:
         warnings.append("It has heard no other words. Add an `unknown` subfolder, or use --words.")
     if not dataset.talk:
         warnings.append("It has heard no conversation, and will raise false alarms. Add --talk.")
+    checked = {UNKNOWN, SILENCE, *(one.word for one in dataset.validation)}
+    if unchecked := [label for label in labels if label not in checked]:
+        warnings.append(f"There were no recordings to test it on for: {', '.join(unchecked)}.")
     return warnings
 
 

@@ -126,15 +126,19 @@ def hold_out(dataset: Dataset, labels: Sequence[str]) -> str:
                 f"it needs at least {FEWEST_RECORDINGS}, and does well with 50"
             )
     real = [recording for recording in dataset.training if not recording.synthetic]
-    candidates = real or dataset.training
-    held = _by_speaker(candidates, set(labels) - {UNKNOWN})
-    description = "voices left out of training"
-    if not held:
-        held = _by_clip(candidates)
+    wanted = set(labels) - {UNKNOWN}
+    if not any(recording.word in wanted for recording in _by_clip(real)):
+        # Synthetic voices are too few to spare a whole one.
+        held = _by_clip(dataset.training)
+        description = "the synthetic voices that it was trained on; real voices will score lower"
+    elif held := _by_speaker(real, wanted):
+        description = "voices left out of training"
+    else:
+        held = _by_clip(real)
         description = "voices that it was trained on (too few speakers to leave any out)"
     dataset.validation = [recording for recording in dataset.training if recording in held]
     dataset.training = [recording for recording in dataset.training if recording not in held]
-    return description if real else f"synthetic {description}; real voices will score lower"
+    return description
 
 
 def _shuffled(name: str) -> bytes:
@@ -143,7 +147,7 @@ def _shuffled(name: str) -> bytes:
 
 
 def _by_speaker(recordings: list[Recording], words: set[str]) -> set[Recording]:
-    """Whole speakers who say every word between them and leave at least half of each, or none."""
+    """Whole speakers who say every word between them and leave most of each, or none."""
     totals = Counter(recording.word for recording in recordings)
     words = words & set(totals)
     speakers: dict[str, list[Recording]] = {}
@@ -153,7 +157,7 @@ def _by_speaker(recordings: list[Recording], words: set[str]) -> set[Recording]:
     taken: Counter[str] = Counter()
     for speaker in sorted(speakers, key=_shuffled):
         after = taken + Counter(recording.word for recording in speakers[speaker])
-        if all(after[word] <= 0.6 * totals[word] for word in words):
+        if all(after[word] <= 0.4 * totals[word] for word in words):
             held.update(speakers[speaker])
             taken = after
         if len(held) >= HELD_OUT_SHARE * len(recordings) and words <= set(taken):

@@ -31,12 +31,14 @@ def quantise(network: keras.Model, calibration: Features) -> bytes:
     converter.inference_input_type = converter.inference_output_type = tf.int8
     # Older releases of TFLM, which people's other boards run, lack per-channel dense layers.
     converter._experimental_disable_per_channel_quantization_for_dense_layers = True
-    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         return converter.convert()
 
 
 def predict_quantised(tflite: bytes, features: Features) -> NDArray[np.int8]:
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         interpreter = tf.lite.Interpreter(model_content=tflite)
     run = interpreter.get_signature_runner()
     (name,) = run.get_input_details()
@@ -45,6 +47,7 @@ def predict_quantised(tflite: bytes, features: Features) -> NDArray[np.int8]:
 
 def compile_keywords(tflite: bytes, labels: list[str], options: argparse.Namespace) -> bytes:
     graph = import_bytes(tflite)
-    graph.meta |= {"labels": labels, "frontend": FRONTEND}
+    graph.meta["frontend"] = FRONTEND
     describe_audio(graph, options)
+    graph.meta["labels"] = labels
     return compile_graph(graph, stream=True)

@@ -17,8 +17,9 @@ import soxr
 from numpy.random import Generator
 from tqdm import tqdm
 
+from nn8_host.audio import read_audio
 from nn8_host.errors import Refusal
-from nn8_host.train.sound import RATE, WINDOW, Sound, spoken_span
+from nn8_host.train.sound import RATE, WINDOW, Sound, from_samples, sped_up, spoken_span
 
 ACCENTS = ("en-us", "en-us", "en-us-nyc", "en-gb", "en-gb-x-rp", "en-gb-scotland", "en-029")
 # The espeak-ng variants that sound most like people.
@@ -30,6 +31,7 @@ VARIANTS = (
     *("grandpa", "iven", "john", "Lee", "linda", "max", "Michael", "Mike", "norbert", "paul"),
     *("quincy", "rob", "robert", "shelby", "steph", "travis", "victor", "zac", "anika"),
 )
+FLITE_PITCHES = {"awb": 130, "kal16": 100, "rms": 100, "slt": 175}  # In hertz.
 ENDINGS = (".", ".", "!", "?", ",")  # Each has its own tune.
 OTHERS_PER_CLIP = 16  # Clips of other words, for each clip of one wanted word.
 WORDS_PER_SENTENCE = 12
@@ -43,11 +45,11 @@ class Recipe:
     words: Sequence[str]
     confusers: Sequence[str]
     clips: int
-    voices: Sequence[Path]
+    voices: Sequence[str]
     seed: int
 
     def text(self) -> str:
-        return json.dumps(asdict(self), default=lambda voice: voice.name)
+        return json.dumps(asdict(self) | {"voices": [Path(voice).name for voice in self.voices]})
 
 
 class Voice(Protocol):
@@ -74,16 +76,36 @@ class Espeak:
         return ["".join(sign for sign in line if sign not in "', ") for line in lines if line]
 
     def _run(self, text: str, *options: str) -> bytes:
-        command = ["espeak-ng", "-b", "1", "--stdin", *options]
-        done = subprocess.run(command, input=text.encode(), capture_output=True)
-        if done.returncode:
-            raise Refusal(f"espeak-ng failed: {done.stderr.decode(errors='replace').strip()}")
-        return done.stdout
+        return _call(["espeak-ng", "-b", "1", "--stdin", *options], text)
+
+
+class Flite:
+    def __init__(self, name: str) -> None:
+        if not shutil.which("flite"):
+            raise Refusal(
+                f"the voice {name} needs the flite program; install it and put it on PATH"
+            )
+        self.name = name
+
+    def say(self, text: str, rng: Generator) -> tuple[str, Sound]:
+        size = _speaker_size(rng)
+        settings = {
+            "duration_stretch": size * rng.uniform(0.85, 1.35),
+            "int_f0_target_mean": FLITE_PITCHES[self.name] * rng.uniform(0.8, 1.3),
+        }
+        options = [part for name in settings for part in ("--setf", f"{name}={settings[name]}")]
+        with tempfile.TemporaryDirectory() as scratch:
+            wav = Path(scratch, "speech.wav")
+            _call(["flite", "-voice", self.name, *options, "-t", text, "-o", str(wav)])
+            return self.name, sped_up(from_samples(read_audio(wav)), size)
 
 
 class Piper:
     def __init__(self, path: Path) -> None:
-        import piper
+        try:
+            import piper
+        except ModuleNotFoundError as error:
+            raise Refusal("a Piper voice needs nn8's [piper] extra") from error
 
         self.name = path.stem
         try:
@@ -95,12 +117,35 @@ class Piper:
         import piper
 
         speaker = int(rng.integers(self.voice.config.num_speakers))
+        size = _speaker_size(rng)
         manner = piper.SynthesisConfig(
-            speaker_id=speaker, length_scale=rng.uniform(0.85, 1.35), volume=0.7
+            speaker_id=speaker, length_scale=size * rng.uniform(0.85, 1.35), volume=0.7
         )
         chunks = [chunk.audio_float_array for chunk in self.voice.synthesize(text, manner)]
-        sound = soxr.resample(np.concatenate(chunks), self.voice.config.sample_rate, RATE)
+        sound = soxr.resample(np.concatenate(chunks), self.voice.config.sample_rate * size, RATE)
         return f"{self.name}-{speaker}", sound
+
+
+def _speaker_size(rng: Generator) -> float:
+    """Playing a voice this much faster makes another speaker of it."""
+    return float(np.exp(rng.uniform(-0.14, 0.14)))
+
+
+def _call(command: list[str], text: str = "") -> bytes:
+    done = subprocess.run(command, input=text.encode(), capture_output=True)
+    if done.returncode:
+        raise Refusal(f"{command[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _open_voice(name: str) -> Voice:
+    if name in FLITE_PITCHES:
+        return Flite(name)
+    if not Path(name).is_file():
+        raise Refusal(
+            f"--voice {name} is neither a Piper file nor one of {', '.join(FLITE_PITCHES)}"
+        )
+    return Piper(Path(name))
 
 
 def synthesise(recipe: Recipe, folder: Path) -> None:
@@ -124,7 +169,7 @@ def _speak_all(recipe: Recipe, folder: Path) -> None:
     espeak = Espeak()
     rng = np.random.default_rng(recipe.seed)
     _check_words(recipe.words, espeak)
-    voices: list[Voice] = [espeak, *map(Piper, recipe.voices)]
+    voices: list[Voice] = [espeak, *map(_open_voice, recipe.voices)]
     script = _write_script(recipe, espeak, rng)
     for number, (subfolder, text) in enumerate(tqdm(script, desc="Synthesising", unit="clip")):
         speaker, sound = voices[rng.integers(len(voices))].say(text + rng.choice(ENDINGS), rng)
