@@ -17,6 +17,7 @@ void nn8_widen(nn8_word *lane, const int8_t *from, int32_t quads, int32_t lines,
 }
 #endif
 
+#if !defined(NN8_OWN_DOT) || !defined(NN8_OWN_SLIDE)
 // Four lanes at once, so that each value of the vector is loaded once for four products.
 static inline void dot_group(nn8_int *sums, int32_t sum_step, const nn8_half *lane, int32_t length,
                              const nn8_half *vector, int32_t count, int add) {
@@ -33,6 +34,7 @@ static inline void dot_group(nn8_int *sums, int32_t sum_step, const nn8_half *la
     sums[2 * sum_step] = c + (add ? sums[2 * sum_step] : 0);
     sums[3 * sum_step] = d + (add ? sums[3 * sum_step] : 0);
 }
+#endif
 
 #ifndef NN8_OWN_DOT
 void nn8_dot(const nn8_dot_job *job) {

@@ -38,6 +38,15 @@
     pop {r4-r7, pc}
 .endm
 
+// `adds` and `subs` of a distance between labels, as bytes: Clang takes no such immediate.
+.macro ADD_DISTANCE register_number, from, to
+    .byte \to - \from, 0x30 + \register_number
+.endm
+
+.macro SUBTRACT_DISTANCE register_number, from, to
+    .byte \to - \from, 0x38 + \register_number
+.endm
+
 .macro PAIR_PRODUCT sum, pair, other
     muls \pair, \other
     asrs \pair, #16

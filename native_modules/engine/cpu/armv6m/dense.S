@@ -85,13 +85,13 @@ FUNCTION nn8_dense
     movs r5, #TWO_QUADS_BYTES
     muls r4, r5
     mov r6, pc
-1:  subs r6, #1b + 2 - products_end
+1:  SUBTRACT_DISTANCE 6, products_end, 1b+2
     subs r4, r6, r4
     str r4, [sp, #EVEN_ENTRY]
     lsrs r2, #1
     bcc 2f
     movs r4, r6
-    adds r4, #odd_quad - products_end
+    ADD_DISTANCE 4, products_end, odd_quad
 2:  push {r3, r4}
     adds r7, r1
     mov r11, r7

@@ -91,7 +91,7 @@ chunk_done:
 chunk:                          // r0 job, r2 all quads, r3 those done, r4 this chunk's, r5 its code.
     mov r6, pc
 1:  subs r6, r5
-    subs r6, #1b + 2 - products_end
+    SUBTRACT_DISTANCE 6, products_end, 1b+2
     mov r10, r6
     subs r2, r4
     lsls r2, #5

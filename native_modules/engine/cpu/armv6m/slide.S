@@ -81,7 +81,7 @@ FUNCTION nn8_slide
     muls r4, r3
     mov r6, pc
 1:  subs r6, r4
-    subs r6, #1b + 2 - products_end
+    SUBTRACT_DISTANCE 6, products_end, 1b+2
     mov r10, r6
 
     mov r0, r7
