@@ -140,6 +140,22 @@ def test_slices_keep_to_their_length_from_the_first(pico, backend, slice_us, mak
     assert right == "True" and int(count) > 3 and int(longest) < 1.1 * slice_us
 
 
+@pytest.mark.parametrize("paged", [False, True])
+def test_a_job_takes_nothing_from_the_heap_even_for_a_moment(unix, paged):
+    """A large frame would, and would cost a search of the heap. Locking the heap hides that."""
+    script = """
+        def main(job):
+            before = micropython.mem_total()
+            job.start(data)
+            while not job.advance():
+                job.done()
+            job.collect()
+            print(micropython.mem_total() - before)
+        main(Job(model, 20))
+    """
+    assert run(unix, script, paged=paged) == ["0"]
+
+
 def test_other_tasks_run_under_asyncio(board):
     script = """
         import asyncio

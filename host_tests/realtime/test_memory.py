@@ -5,6 +5,7 @@ import zlib
 
 import nn8
 import pytest
+from engine.cases import make_case
 from nn8 import layout
 from nn8.loader.file import CHECKED_FROM, File
 from nn8.realtime import Job
@@ -34,6 +35,12 @@ def test_a_model_larger_than_the_heap_runs_unless_told_to_load_whole(pico):
     ).stdout.splitlines()
     assert lines[0] == "True True True"
     assert f"needs {len(heavy(300).model)} bytes" in lines[1]
+
+
+@pytest.mark.parametrize("name", ["ad01_int8", "vww_96_int8"])
+def test_published_models_run_on_stock_firmware(pico, shared, name):
+    case = make_case(name, (shared / f"models/core/{name}.tflite").read_bytes(), records=1)
+    assert pico.run(LOAD + "attempt()", files(case)).stdout.split() == ["True"] * 3
 
 
 def test_a_model_is_paged_only_when_it_would_crowd_the_heap(pico):

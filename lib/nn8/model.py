@@ -1,7 +1,7 @@
 """A loaded model."""
 
 from . import backends, layout
-from .loader.file import HEADER_BYTES, File, damaged, is_path, read_header
+from .loader.file import HEADER_BYTES, File, damaged, is_path, open_file, read_header
 from .loader.ports import Port
 from .memory import Arena, allocate
 
@@ -18,7 +18,7 @@ def shared_arena(*sources: "Any") -> Arena:
     size = 0
     for source in sources:
         if is_path(source):
-            with open(source, "rb") as file:
+            with open_file(source) as file:
                 header = read_header(file.read(HEADER_BYTES), file.seek(0, 2))
         else:
             header = read_header(source, len(source))
@@ -84,7 +84,11 @@ class Model:
             self.input_info = tuple(Port(entry, sizes) for entry in meta.pop("inputs"))
             self.output_info = tuple(Port(entry, sizes) for entry in meta.pop("outputs"))
             self._frame, self.stream_stride = meta.pop("window", (0, 0))
-            if type(self._frame) is not int or self._frame < 0 or not self.output_info:
+            if (
+                type(self._frame + self.stream_stride) is not int
+                or self._frame < 0
+                or not self.output_info
+            ):
                 raise ValueError("window")
             if self.input_info[0].size % (self._frame or 1):
                 raise ValueError("window")

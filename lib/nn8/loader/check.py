@@ -47,6 +47,8 @@ def _window_scratch(step: "Any", rows: int, reach_y: int, reach_x: int) -> int:
         tables = 8 * depth + 8 * whole_words(step.strip * step.out_width)
         return tables + (4 * lines * reach_x if step.plane else 0)
     _require(step.out_channels == step.channels, "channels")
+    # A pool has no weights to limit its window, and so its time.
+    _require(step.kernel_y * step.kernel_x <= 4 * step.height * step.width + 4096, "window")
     return 0
 
 

@@ -49,9 +49,18 @@ def is_path(source: "Any") -> bool:
     return isinstance(source, str) or hasattr(source, "__fspath__")
 
 
+def open_file(path: str) -> "Any":
+    try:
+        return open(path, "rb")
+    except OSError as error:  # MicroPython's own names neither the file nor, often, the cause.
+        if error.errno == 2:
+            raise OSError(2, f"there is no file {path}")  # noqa: B904
+        raise
+
+
 def _read(path: str, paged: bool | None, has_arena: bool) -> "Any":
     """All of a file, or None if its weights are to stay where they are."""
-    with open(path, "rb") as file:
+    with open_file(path) as file:
         try:
             return memoryview(file)  # type: ignore[arg-type]  # Only in ROMFS.
         except TypeError:
@@ -84,7 +93,7 @@ class File:
         if self.data is None and is_path(source):
             from ..realtime.paging import read_resident
 
-            self.stream = open(source, "rb")  # noqa: SIM115
+            self.stream = open_file(source)
             self.data, header, checksum = read_resident(self.stream)
             view = memoryview(self.data)
         else:

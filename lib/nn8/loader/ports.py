@@ -23,13 +23,13 @@ class Port:
     def __init__(self, entry: "Any", sizes: "Any") -> None:
         self.name, shape, self.type, scale_bits, self.zero_point, self.operand = entry
         self.shape = tuple(shape)
-        self.scale = struct.unpack("<f", struct.pack("<I", scale_bits))[0]
+        self.scale = struct.unpack("<f", struct.pack("<I", scale_bits & 0xFFFFFFFF))[0]
         spaces, self.item_bytes = _TYPES[self.type]
         self.size = self.item_bytes
         for length in shape:
-            self.size *= length + 0
+            self.size *= max(length, 0)
         offset, space = divmod(self.operand, layout.SPACES)
-        whole = type(offset + self.size) is int and offset % self.item_bytes == 0
+        whole = type(offset + self.size + self.zero_point) is int and offset % self.item_bytes == 0
         if not (whole and space in spaces and 0 <= offset < offset + self.size <= sizes[space]):
             raise ValueError("port")
 
