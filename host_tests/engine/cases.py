@@ -83,6 +83,10 @@ def large_layer(seed):
         lambda: net.depthwise(net.input((1, 24, 1, 5)), kernel=(23, 1), **settings),
         lambda: net.pool(net.input((1, 17, 17, 4)), "AVERAGE", (17, 17)),
         lambda: net.reduce("MEAN", net.input((1, 3, 2, 68)), [1, 2]),
+        lambda: net.pool(net.input((1, 9, 23, 13)), "MAX", (3, 3), padding="SAME"),
+        lambda: net.pool(net.input((1, 4, 3, 261)), rng.choice(["MAX", "AVERAGE"]), (2, 2)),
+        lambda: net.pool(net.input((1, 90, 1, 5)), "AVERAGE", (4, 1), (2, 1), "SAME"),
+        lambda: net.binary(rng.choice(["ADD", "PRELU"]), net.input((1, 70, 7)), net.input((1, 7))),
         lambda: net.binary("MUL", net.input((1, 300)), net.input((1, 300))),
     ]
     return net.build(layers[seed % len(layers)]())
@@ -97,7 +101,7 @@ def random_cases(each):
     }
     makers |= {"graph": random_models.random_graph, "large": large_layer}
     makers["stateful"] = random_models.random_stateful_graph
-    weights = {"convolution": 8, "depthwise": 6, "dense": 2, "graph": 2, "large": 11}
+    weights = {"convolution": 8, "depthwise": 6, "dense": 2, "graph": 2, "large": 15}
     return [
         make_case(f"{kind} {seed}", make(seed), seed, records=6 if kind == "stateful" else 2)
         for kind, make in makers.items()

@@ -4,6 +4,8 @@ A back end is a module with these functions. Operands and spaces are described i
 
     run_part(steps, at, spaces, first, last, first_channel, last_channel)
     run(steps, spaces, frames)              optional; walk.run does the same with run_part
+    bind(steps, spaces, input, size, guarded, run)   optional; a faster stand-in for Model.run,
+                                            which calls `run` if guarded[0] or the data is amiss
     prepare(steps)                          optional; called before these steps first run
     move(spaces, result, source, size)      the two may overlap
     same(spaces, one, other, size)

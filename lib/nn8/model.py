@@ -57,8 +57,6 @@ class Model:
         self.outputs = tuple(port.view(spaces) for port in self.output_info)
         self.input, self.output = self.inputs[0], self.outputs[0]
         self._views: Any = None
-        if arena:
-            self._guard_views()
         self._steps = file.run_steps
         self._input_at, self._input_size = self.input_info[0].operand, self.input_info[0].size
         self._only_input_size = self._input_size if len(self.input_info) == 1 else -1
@@ -77,7 +75,18 @@ class Model:
 
             self._pager = Pager(file, self._kernels, spaces)
             self._run = self._pager.run
+        self._guarded = bytearray(1)
+        if arena:
+            self._guard_views()
+        elif hasattr(self._kernels, "bind") and not (self.paged or self.stream_stride):
+            self._bind_run()
         self.reset()
+
+    def _bind_run(self) -> None:
+        if type(self) is Model:  # A subclass may have a run() of its own.
+            place = self._input_at, self._only_input_size
+            bound = self._kernels.bind(self._steps, self._spaces, *place, self._guarded, self.run)
+            self.run = bound  # type: ignore[method-assign]
 
     def _describe(self, meta: "Any", sizes: "Any") -> None:
         try:
@@ -98,6 +107,7 @@ class Model:
 
     def _guard_views(self) -> None:
         """From now on __getattr__ hands them out. Models that nothing can disturb skip that."""
+        self._guarded[0] = True
         if not self._views:
             self._views = {name: getattr(self, name) for name in _VIEWS}
             for name in _VIEWS:
@@ -123,10 +133,9 @@ class Model:
         if self._arena.busy:
             self.require_idle()
         if data is not None:
-            kernels, size = self._kernels, self._only_input_size
-            if kernels.size_of(data) != size:
+            if self._kernels.size_of(data) != self._only_input_size:
                 raise self._wrong_input(data)
-            kernels.store(self._spaces, self._input_at, data, size)
+            self._kernels.store(self._spaces, self._input_at, data, self._input_size)
         # Should the run be interrupted, the next one must not trust what it left.
         frames, self._pushed = self._pushed, WHOLE_WINDOW
         self._run(self._steps, self._spaces, frames)
@@ -145,20 +154,27 @@ class Model:
         """Slide whole frames into the window: the first `count`, or else all of them."""
         if self._arena.busy:
             self.require_idle()
-        kernels, frame, window = self._kernels, self._frame, self._input_size
-        if not frame:
+        if not self._frame:
             raise ValueError("this model keeps no window: convert it with --stream")
-        held = kernels.size_of(frames)
-        size = held if count < 0 else count * frame
-        if size % frame or size > held:
-            raise ValueError(f"a frame is {frame} bytes, and {held} were given")
-        spaces, at = self._spaces, self._input_at
-        if size < window:
-            kernels.move(spaces, at, at + size * layout.SPACES, window - size)
-            kernels.store(spaces, at + (window - size) * layout.SPACES, frames, size)
+        held = self._kernels.size_of(frames)
+        size = held if count < 0 else count * self._frame
+        if size % self._frame or size > held:
+            raise ValueError(f"a frame is {self._frame} bytes, and {held} were given")
+        if size < self._input_size:
+            self._append(frames, size, self._input_size - size)
         else:
-            kernels.store(spaces, at, frames, window, size - window)
-        self._pushed = min(self._pushed + size // frame, WHOLE_WINDOW)
+            self._replace(frames, size - self._input_size)
+        self._pushed = min(self._pushed + size // self._frame, WHOLE_WINDOW)
+
+    # MicroPython takes a frame of over 11 slots from the heap, so these are apart from push().
+
+    def _append(self, frames: "Any", size: int, kept: int) -> None:
+        at = self._input_at
+        self._kernels.move(self._spaces, at, size * layout.SPACES + at, kept)
+        self._kernels.store(self._spaces, kept * layout.SPACES + at, frames, size)
+
+    def _replace(self, frames: "Any", skip: int) -> None:
+        self._kernels.store(self._spaces, self._input_at, frames, self._input_size, skip)
 
     def reset(self) -> None:
         """Clear the state and the window, as they were when the model was loaded."""

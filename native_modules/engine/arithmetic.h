@@ -21,6 +21,13 @@ typedef int16_t nn8_half;
 #define NN8_NOINLINE
 #endif
 
+// Compiled for size, where that is tight. Xtensa's .mpy linker would misplace the section.
+#if defined(__GNUC__) && defined(__ARM_ARCH_6M__)
+#define NN8_SMALL __attribute__((cold))
+#else
+#define NN8_SMALL
+#endif
+
 static inline int32_t nn8_min(int32_t a, int32_t b) {
     return a < b ? a : b;
 }
@@ -69,6 +76,9 @@ static inline int32_t nn8_multiply_fraction(int32_t value, int32_t fraction) {
     return (int32_t)(((int64_t)value * fraction + (1 << 30)) >> 31);
 #endif
 }
+
+// The same, not inlined.
+int32_t nn8_fraction_of(int32_t value, int32_t fraction);
 
 // value / 2^bits, with halves rounded away from zero. Bits are 0 to 31.
 static inline int32_t nn8_divide_by_power(int32_t value, int32_t bits) {

@@ -50,6 +50,49 @@ static mp_obj_t run(size_t n_args, const mp_obj_t *args) {
     return mp_const_none;
 }
 
+// A stand-in for Model.run that needs no bytecode, which would take a quarter of a small network's
+// time. It carries its own type, so that one definition serves a .mpy and a user module alike.
+typedef struct {
+    mp_obj_base_t base;
+    uint8_t *spaces[NN8_SPACES], *input;
+    const int32_t *steps;
+    const uint8_t *guarded;
+    size_t step_bytes, input_size;
+    mp_obj_t arguments[6];  // Those of `bind`, held to keep their buffers alive.
+    mp_obj_full_type_t type;
+} bound_run;
+
+static mp_obj_t call_bound(mp_obj_t self, size_t n_args, size_t n_kw, const mp_obj_t *args) {
+    const bound_run *bound = MP_OBJ_TO_PTR(self);
+    mp_buffer_info_t data;
+    if (*bound->guarded || n_kw || n_args > 1 ||
+        (n_args && !(mp_get_buffer(args[0], &data, MP_BUFFER_READ) && data.len == bound->input_size))) {
+        return mp_call_function_n_kw(bound->arguments[5], n_args, n_kw, args);
+    }
+    if (n_args) {
+        nn8_move(bound->input, data.buf, data.len);
+    }
+    nn8_run(bound->steps, bound->step_bytes >> 2, bound->spaces, 0);
+    return mp_const_none;
+}
+
+static mp_obj_t bind(size_t n_args, const mp_obj_t *args) {
+    bound_run *bound = m_malloc(sizeof *bound);
+    size_t size;
+    nn8_fill(bound, 0, sizeof *bound);
+    nn8_move(bound->arguments, args, n_args * sizeof *args);
+    bound->steps = start_of(args[0], &bound->step_bytes);
+    find_spaces(args[1], bound->spaces);
+    bound->input = nn8_address(bound->spaces, binding_int(args[2]));
+    bound->input_size = binding_int(args[3]);
+    bound->guarded = start_of(args[4], &size);
+    bound->base.type = (mp_obj_type_t *)&bound->type;
+    bound->type.base.type = &mp_type_type;
+    bound->type.name = MP_QSTR_run;
+    MP_OBJ_TYPE_SET_SLOT(&bound->type, call, call_bound, 0);
+    return MP_OBJ_FROM_PTR(bound);
+}
+
 static mp_obj_t run_part(size_t n_args, const mp_obj_t *args) {
     uint8_t *spaces[NN8_SPACES];
     size_t size;
@@ -99,6 +142,7 @@ static mp_obj_t digest(size_t n_args, const mp_obj_t *args) {
 #define FUNCTIONS(F) \
     F(MP_QSTR_version, version, 0, 0) \
     F(MP_QSTR_run, run, 3, 3) \
+    F(MP_QSTR_bind, bind, 6, 6) \
     F(MP_QSTR_run_part, run_part, 7, 7) \
     F(MP_QSTR_move, move, 4, 4) \
     F(MP_QSTR_same, same, 4, 4) \

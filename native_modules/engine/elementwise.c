@@ -1,30 +1,28 @@
 // Operations on one element at a time. Each may be done in place.
 
-#include "cpu/cpu.h"
-#include "nn8.h"
+#include "window.h"
 
-#define AT_ONCE 128
+#define AT_ONCE 192
 
-// A stretch of elements over which the second operand moves on by `other_step`, 1 or 0.
 typedef struct {
     const nn8_binary_step *step;
     const int8_t *source, *other;
     int8_t *result;
-    int32_t count, other_step;
+    int32_t count;
+    int32_t source_weight, other_weight;  // What one step of each adds to a sum, in 65536ths.
 } stretch;
 
-static int32_t finish(const nn8_binary_step *step, int32_t total, int32_t multiplier, int32_t shift) {
+static NN8_NOINLINE int32_t finish(const nn8_binary_step *step, int32_t total) {
     int32_t zero = step->zero_point;
-    return nn8_clamp(nn8_scale(total, multiplier, shift), step->low - zero, step->high - zero) + zero;
+    return nn8_clamp(nn8_scale(total, step->multiplier, step->shift), step->low - zero, step->high - zero) + zero;
 }
 
-static NN8_NOINLINE int32_t add_exactly(const nn8_binary_step *step, int32_t a, int32_t b) {
+static int32_t add_exactly(const nn8_binary_step *step, int32_t a, int32_t b) {
     uint32_t x = nn8_scale((a - step->source_zero) * (1 << 20), step->source_multiplier, step->source_shift);
     uint32_t y = nn8_scale((b - step->other_zero) * (1 << 20), step->other_multiplier, step->other_shift);
-    return finish(step, step->kind == NN8_ADD ? x + y : x - y, step->multiplier, step->shift);
+    return finish(step, step->kind == NN8_ADD ? x + y : x - y);
 }
 
-// What one step of an input adds to the result, with 16 bits of fraction.
 static int32_t add_weight(const nn8_binary_step *step, int32_t multiplier, int32_t shift) {
     return nn8_scale(nn8_scale(1 << 30, multiplier, shift), step->multiplier, step->shift + 6);
 }
@@ -33,79 +31,95 @@ static int32_t add_weight(const nn8_binary_step *step, int32_t multiplier, int32
 // it from rounding the two weights. So only sums that near to a half need the exact way.
 #define ADD_ERROR 288
 
-static NN8_NOINLINE void add(const stretch *s, int32_t source_weight, int32_t other_weight) {
+static NN8_NOINLINE void add(const stretch *s) {
     const nn8_binary_step *step = s->step;
     uint32_t start = ((uint32_t)step->zero_point << 16) + (1 << 15) + ADD_ERROR;
-    start -= (uint32_t)source_weight * step->source_zero + (uint32_t)other_weight * step->other_zero;
-    const int8_t *source = s->source, *other = s->other;
-    int8_t *result = s->result;
-    int32_t low = step->low, high = step->high, mask = -s->other_step;
-    for (int32_t i = s->count - 1; i >= 0; i--) {
-        int32_t sum = start + (uint32_t)source[i] * source_weight + (uint32_t)other[i & mask] * other_weight;
-        int32_t value = sum >> 16;
-        if ((uint16_t)sum < 2 * ADD_ERROR) {
-            value = add_exactly(step, source[i], other[i & mask]);
+    start -= (uint32_t)s->source_weight * step->source_zero + (uint32_t)s->other_weight * step->other_zero;
+    nn8_blend_job job = {
+        s->result, s->source, s->other, s->source_weight, s->other_weight, start, step->low, step->high, 2 * ADD_ERROR,
+    };
+    for (int32_t i = s->count; i > 0;) {
+        i = s->source_weight ? nn8_blend(&job, i) : i - 1;
+        if (i >= 0) {
+            s->result[i] = (int8_t)add_exactly(step, s->source[i], s->other[i]);
         }
-        result[i] = (int8_t)nn8_clamp(value, low, high);
     }
+}
+
+static NN8_NOINLINE void products(nn8_int *to, const int8_t *source, const int8_t *other, const stretch *s) {
+    int32_t source_zero = s->step->source_zero, other_zero = s->step->other_zero, i = s->count - 1;
+    do {
+        to[i] = (source[i] - source_zero) * (other[i] - other_zero);
+    } while (--i >= 0);
 }
 
 static NN8_NOINLINE void multiply(const stretch *s) {
-    const nn8_binary_step *step = s->step;
-    nn8_int products[AT_ONCE], no_bias = 0;
-    int32_t source_zero = step->source_zero, other_zero = step->other_zero, mask = -s->other_step;
-    for (int32_t i = s->count - 1; i >= 0; i--) {
-        products[i] = (s->source[i] - source_zero) * (s->other[i & mask] - other_zero);
-    }
-    nn8_requantize_job job = {
-        products, s->result, s->count, 1, 1, 0, 0, &no_bias, &step->multiplier, 0, 0,
-        step->zero_point, step->low, step->high,
-    };
-    nn8_requantize(&job);
+    nn8_int sums[AT_ONCE], bias = 0;
+    products(sums, s->source, s->other, s);
+    nn8_requantize_all(sums, s->count, &bias, &s->step->multiplier, &s->step->zero_point, s->result);
 }
 
-static NN8_NOINLINE void combine(const stretch *s) {
+// Negative values are multiplied together, as by `multiply`. The others are looked up, or computed
+// the first time that they are seen.
+static NN8_NOINLINE void prelu(const stretch *s, int16_t *known) {
     const nn8_binary_step *step = s->step;
-    for (int32_t i = 0; i < s->count; i++) {
-        int32_t a = s->source[i], b = s->other[i * s->other_step], value;
-        if (step->kind >= NN8_MINIMUM) {
-            value = step->kind == NN8_MINIMUM ? nn8_min(a, b) : nn8_max(a, b);
-            value = nn8_clamp(value, step->low, step->high);
-        } else if (step->kind != NN8_PRELU) {
-            value = add_exactly(step, a, b);
-        } else if (a >= step->source_zero) {
-            value = finish(step, a - step->source_zero, step->multiplier, step->shift);
-        } else {
-            value = (a - step->source_zero) * (b - step->other_zero);
-            value = finish(step, value, step->source_multiplier, step->source_shift);
+    nn8_int sums[AT_ONCE], bias = 0;
+    int8_t negative[AT_ONCE], *result = s->result;
+    const int8_t *source = s->source;
+    products(sums, source, s->other, s);
+    nn8_requantize_all(sums, s->count, &bias, &step->source_multiplier, &step->zero_point, negative);
+    for (int32_t i = s->count - 1, zero = step->source_zero; i >= 0; i--) {
+        int32_t above = source[i] - zero;
+        if (above >= 0 && known[above] < -128) {
+            known[above] = (int16_t)finish(step, above);
         }
-        s->result[i] = (int8_t)value;
+        result[i] = (int8_t)(above < 0 ? negative[i] : known[above]);
     }
 }
 
-void nn8_binary(const void *record, const nn8_part *part) {
-    const nn8_binary_step *step = record;
-    int32_t source_weight = 0, other_weight = 0, size = step->other_size;
-    int weighted = step->kind <= NN8_SUBTRACT && step->shift <= -14 && step->source_shift <= 0 &&
-                   step->other_shift <= 0;
-    if (weighted) {
-        source_weight = add_weight(step, step->source_multiplier, step->source_shift);
-        other_weight = add_weight(step, step->other_multiplier, step->other_shift);
-        other_weight = step->kind == NN8_ADD ? other_weight : -other_weight;
+static NN8_NOINLINE void choose(const stretch *s) {
+    const int8_t *source = s->source, *other = s->other;
+    int8_t *result = s->result;
+    int32_t flip = -(s->step->kind == NN8_MINIMUM), low = s->step->low, high = s->step->high;
+    for (int32_t i = s->count - 1; i >= 0; i--) {
+        result[i] = (int8_t)nn8_clamp(nn8_max(source[i] ^ flip, other[i] ^ flip) ^ flip, low, high);
     }
-    int32_t at = part->first - (int32_t)nn8_divide(part->first, size) * size;
+}
+
+NN8_SMALL void nn8_binary(const void *record, const nn8_part *part) {
+    const nn8_binary_step *step = record;
     stretch s;
-    s.step = step, s.other_step = size > 1;
+    s.step = step, s.source_weight = s.other_weight = 0;
+    if (step->kind <= NN8_SUBTRACT && step->shift <= -14 && step->source_shift <= 0 && step->other_shift <= 0) {
+        s.source_weight = add_weight(step, step->source_multiplier, step->source_shift);
+        s.other_weight = add_weight(step, step->other_multiplier, step->other_shift);
+        s.other_weight = step->kind == NN8_ADD ? s.other_weight : -s.other_weight;
+    }
+    const int8_t *other = (const int8_t *)part->other;
+    int32_t size = step->other_size, at = part->first - (int32_t)nn8_divide(part->first, size) * size;
+    // A short operand that repeats is written out several times, to make stretches long.
+    int8_t repeated[AT_ONCE];
+    for (; size <= AT_ONCE / 2 && size < part->last - part->first; size *= 2, other = repeated) {
+        if (other != repeated) {
+            nn8_move(repeated, other, size);
+        }
+        nn8_move(repeated + size, other, size);
+    }
+    int16_t known[256];
+    if (step->kind == NN8_PRELU) {
+        nn8_fill(known, 128, sizeof known);
+    }
     for (int32_t i = part->first; i < part->last; i += s.count) {
-        s.source = part->source + i, s.other = (const int8_t *)part->other + at, s.result = part->result + i;
-        s.count = nn8_min(part->last - i, size > 1 ? size - at : part->last);
-        if (weighted) {
-            add(&s, source_weight, other_weight);
+        s.source = part->source + i, s.other = other + at, s.result = part->result + i;
+        s.count = nn8_min(nn8_min(part->last - i, size - at), AT_ONCE);
+        if (step->kind <= NN8_SUBTRACT) {
+            add(&s);
         } else if (step->kind == NN8_MULTIPLY) {
-            s.count = nn8_min(s.count, AT_ONCE);
             multiply(&s);
+        } else if (step->kind == NN8_PRELU) {
+            prelu(&s, known);
         } else {
-            combine(&s);
+            choose(&s);
         }
         at = at + s.count < size ? at + s.count : 0;
     }

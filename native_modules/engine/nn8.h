@@ -30,8 +30,7 @@ void nn8_dense_layer(const void *step, const nn8_part *part);
 // Must follow any of those three if the step is `extreme`.
 void nn8_repair(const void *step, const nn8_part *part);
 void nn8_depthwise(const void *step, const nn8_part *part);
-void nn8_max_pool(const void *step, const nn8_part *part);
-void nn8_sum_pool(const void *step, const nn8_part *part);  // AVERAGE_POOL and SUM.
+void nn8_pool(const void *step, const nn8_part *part);      // MAX_POOL to SUM.
 void nn8_binary(const void *step, const nn8_part *part);    // ADD to MAXIMUM.
 void nn8_lookup(const void *step, const nn8_part *part);
 void nn8_softmax(const void *step, const nn8_part *part);

@@ -1,151 +1,99 @@
 // The maximum, average or scaled sum of a window. Padding is left out.
-// Where they are aligned, four channels are done at once in one word.
+// Neighbouring windows that see the same padding are done together, as a run.
 
 #include "window.h"
 
-#define AT_ONCE 64  // Channels.
-#define SIGNS 0x80808080u
-
-// The pixels of one window that are not padding.
 typedef struct {
-    const int8_t *from;
+    const int8_t *from;  // The first window's first pixel that is not padding.
     int32_t lines, line_step, taps, tap_step;
-} area;
+    nn8_pool_job job;
+} run;
 
-static inline void clip_window(const nn8_window_step *step, const int8_t *source, int32_t row,
-                               int32_t column, area *a) {
-    int32_t y = row * step->stride_y - step->pad_y, x = column * step->stride_x - step->pad_x;
-    nn8_span down = nn8_clip(y, step->kernel_y, step->dilation_y, step->height);
-    nn8_span across = nn8_clip(x, step->kernel_x, step->dilation_x, step->width);
-    y += down.before * step->dilation_y, x += across.before * step->dilation_x;
-    a->lines = across.inside ? down.inside : 0, a->taps = across.inside;
-    a->from = a->lines ? source + (y * step->width + x) * step->channels : source;
-    a->tap_step = step->dilation_x * step->channels;
-    a->line_step = step->dilation_y * step->width * step->channels;
-}
-
-// The larger of each of four signed bytes.
-static inline uint32_t larger_bytes(uint32_t a, uint32_t b) {
-    uint32_t low_bits_win = (a | SIGNS) - (b & ~SIGNS), differ = a ^ b;
-    uint32_t a_wins = (low_bits_win ^ (differ & (low_bits_win ^ b))) & SIGNS;
-    return b ^ (differ & ((a_wins << 1) - (a_wins >> 7)));
-}
-
-static NN8_NOINLINE void max_words(nn8_word *result, const int8_t *from, int32_t size) {
-    for (const nn8_word *word = (const nn8_word *)from; size; size -= 4, result++) {
-        *result = larger_bytes(*result, *word++);
-    }
-}
-
-static NN8_NOINLINE void max_bytes(int8_t *result, const int8_t *from, int32_t size) {
-    while (size--) {
-        if (from[size] > result[size]) {
-            result[size] = from[size];
+static void each_tap(run *r, const int8_t *from, void (*fold)(const nn8_pool_job *)) {
+    int32_t count = 0;
+    for (int32_t line = 0; line < r->lines; line++) {
+        for (int32_t tap = 0; tap < r->taps; tap++) {
+            r->job.from[count++] = from + line * r->line_step + tap * r->tap_step;
+            if (count == 4 || (tap + 1 == r->taps && line + 1 == r->lines)) {
+                r->job.taps = count, count = 0;
+                fold(&r->job);
+            }
         }
     }
 }
 
-void nn8_max_pool(const void *record, const nn8_part *part) {
+// Halves round away from zero. Sums are first raised to be positive, so that the quotient is a floor.
+static NN8_NOINLINE void average(const nn8_int *sums, int32_t count, uint32_t pixels, int8_t *result) {
+    uint32_t raise = 128 * pixels + (pixels >> 1), is_even = ~pixels & 1;
+    if (pixels > 256) {
+        while (count--) {
+            uint32_t sum = sums[count];
+            result[count] = (int8_t)(nn8_divide(sum + raise - (sum >> 31 & is_even), pixels) - 128);
+        }
+        return;
+    }
+    uint32_t reciprocal = nn8_divide((1 << 24) + pixels - 1, pixels), start = raise * reciprocal + (1u << 31);
+    for (const nn8_int *end = sums + count; sums != end;) {
+        uint32_t sum = *sums++;
+        *result++ = (int8_t)(((sum - (sum >> 31 & is_even)) * reciprocal + start) >> 24);
+    }
+}
+
+static NN8_NOINLINE void pool_run(const nn8_window_step *step, run *r, int32_t first, int8_t *result) {
+    nn8_int sums[NN8_MOST_SUMS];
+    int32_t count = r->job.size * r->job.pixels;
+    if (step->kind == NN8_MAX_POOL) {
+        nn8_fill(r->job.to = result, -128, count);
+        each_tap(r, r->from + first, nn8_keep_largest);
+    } else {
+        nn8_fill(r->job.to = sums, 0, 4 * count);
+        each_tap(r, r->from + first, nn8_add_up);
+        if (step->kind == NN8_SUM) {
+            nn8_requantize_all(sums, count, &step->offset, &step->multiplier, &step->zero_point, result);
+            return;
+        }
+        average(sums, count, nn8_max(r->lines * r->taps, 1), result);
+    }
+    while (step->high - step->low < 255 && count--) {
+        result[count] = (int8_t)nn8_clamp(result[count], step->low, step->high);
+    }
+}
+
+NN8_SMALL void nn8_pool(const void *record, const nn8_part *part) {
     const nn8_window_step *step = record;
-    int32_t channels = step->channels;
-    int in_words = !(channels & 3) && nn8_is_aligned(part->source) && nn8_is_aligned(part->result);
+    int32_t channels = step->channels, row_bytes = step->width * channels;
+    // Runs go along a row, or down a strip if there is only one column.
+    int tall = step->out_width == 1;
+    int32_t stride = tall ? step->stride_y : step->stride_x;
+    int32_t last_start = tall ? step->height - 1 - (step->kernel_y - 1) * step->dilation_y
+                              : step->width - 1 - (step->kernel_x - 1) * step->dilation_x;
+    run r;
+    r.line_step = step->dilation_y * row_bytes, r.tap_step = step->dilation_x * channels;
+    r.job.step = stride * (tall ? row_bytes : channels);
     int8_t *result = part->result + part->first * step->out_width * channels;
-    for (int32_t row = part->first; row < part->last; row++) {
-        for (int32_t column = 0; column < step->out_width; column++, result += channels) {
-            area a;
-            clip_window(step, part->source, row, column, &a);
-            if (a.lines) {
-                nn8_move(result, a.from, channels);
-            } else {
-                nn8_fill(result, -128, channels);
-            }
-            for (int32_t line = 0; line < a.lines; line++) {
-                for (int32_t tap = !line; tap < a.taps; tap++) {
-                    const int8_t *from = a.from + line * a.line_step + tap * a.tap_step;
-                    if (in_words) {
-                        max_words((nn8_word *)result, from, channels);
-                    } else {
-                        max_bytes(result, from, channels);
-                    }
-                }
-            }
-            for (int32_t i = 0; step->high - step->low < 255 && i < channels; i++) {
-                result[i] = (int8_t)nn8_clamp(result[i], step->low, step->high);
-            }
+    for (int32_t row = part->first, column = 0, left = 0; row < part->last;) {
+        if (!left) {
+            left = tall ? nn8_min(step->strip, part->last - row) : step->out_width;
         }
-    }
-}
-
-// Two channels in each of two words, as unsigned bytes, so at most 257 of them fit.
-static NN8_NOINLINE void sum_words(nn8_word *sums, const int8_t *from, int32_t count, int32_t step) {
-    uint32_t even = 0, odd = 0, excess = 128 * count;
-    for (int32_t at = (count - 1) * step; at >= 0; at -= step) {
-        uint32_t word = *(const nn8_word *)(from + at) ^ SIGNS;
-        even += word & 0x00ff00ff, odd += word >> 8 & 0x00ff00ff;
-    }
-    sums[0] += (even & 0xffff) - excess, sums[1] += (odd & 0xffff) - excess;
-    sums[2] += (even >> 16) - excess, sums[3] += (odd >> 16) - excess;
-}
-
-static void sum_channels(const area *a, nn8_word *sums, int32_t first, int32_t count, int in_words) {
-    nn8_fill(sums, 0, 4 * count);
-    for (int32_t line = 0; line < a->lines; line++) {
-        for (int32_t tap = 0; tap < a->taps; tap += 256) {
-            const int8_t *from = a->from + first + line * a->line_step + tap * a->tap_step;
-            int32_t taps = nn8_min(256, a->taps - tap);
-            for (int32_t i = 0; in_words && i < count; i += 4) {
-                sum_words(sums + i, from + i, taps, a->tap_step);
-            }
-            for (int32_t i = 0; !in_words && i < count; i++) {
-                for (int32_t at = (taps - 1) * a->tap_step; at >= 0; at -= a->tap_step) {
-                    sums[i] += from[i + at];
-                }
-            }
+        int32_t y = row * step->stride_y - step->pad_y, x = column * step->stride_x - step->pad_x;
+        int32_t start = tall ? y : x, pixels = 1;
+        while (pixels < left && start >= 0 && start + pixels * stride <= last_start &&
+               (pixels + 1) * channels <= NN8_MOST_SUMS) {
+            pixels++;
         }
-    }
-}
-
-static void average(const nn8_window_step *step, const nn8_int *sums, int32_t count, uint32_t pixels,
-                    int8_t *result) {
-    // The estimate from a reciprocal is at most one too small, while pixels < 2^17.
-    uint32_t reciprocal = nn8_divide(1 << 24, pixels);
-    for (int32_t i = 0; i < count; i++) {
-        uint32_t size = (sums[i] < 0 ? -(uint32_t)sums[i] : (uint32_t)sums[i]) + (pixels >> 1);
-        int32_t mean = pixels < 1 << 16 ? size * reciprocal >> 24 : nn8_divide(size, pixels);
-        mean += size - mean * pixels >= pixels;
-        result[i] = (int8_t)nn8_clamp(sums[i] < 0 ? -mean : mean, step->low, step->high);
-    }
-}
-
-void nn8_sum_pool(const void *record, const nn8_part *part) {
-    const nn8_window_step *step = record;
-    int32_t channels = step->channels;
-    int in_words = !(channels & 3) && nn8_is_aligned(part->source);
-    int8_t *result = part->result + part->first * step->out_width * channels;
-    nn8_int sums[AT_ONCE];
-    for (int32_t row = part->first; row < part->last; row++) {
-        for (int32_t column = 0; column < step->out_width; column++, result += channels) {
-            area a;
-            clip_window(step, part->source, row, column, &a);
-            uint32_t pixels = nn8_max(a.lines * a.taps, 1);
-            // Lines that follow on from one another, or have one tap each, are one long line.
-            if (a.lines && (a.taps == 1 || a.line_step == a.taps * a.tap_step)) {
-                a.tap_step = a.taps == 1 ? a.line_step : a.tap_step;
-                a.taps *= a.lines, a.lines = 1;
-            }
-            for (int32_t first = 0; first < channels; first += AT_ONCE) {
-                int32_t count = nn8_min(AT_ONCE, channels - first);
-                sum_channels(&a, (nn8_word *)sums, first, count, in_words);
-                if (step->kind == NN8_AVERAGE_POOL) {
-                    average(step, sums, count, pixels, result + first);
-                } else {
-                    nn8_requantize_job finish = {
-                        sums, result + first, count, 1, 1, 0, 0, &step->offset, &step->multiplier, 0, 0,
-                        step->zero_point, step->low, step->high,
-                    };
-                    nn8_requantize(&finish);
-                }
-            }
+        nn8_span down = nn8_clip(y, step->kernel_y, step->dilation_y, step->height);
+        nn8_span across = nn8_clip(x, step->kernel_x, step->dilation_x, step->width);
+        r.lines = across.inside ? down.inside : 0, r.taps = across.inside, r.from = part->source;
+        if (r.lines) {
+            r.from += y * row_bytes + down.before * r.line_step + x * channels + across.before * r.tap_step;
         }
+        r.job.pixels = pixels;
+        for (int32_t first = 0; first < channels; first += NN8_MOST_SUMS) {
+            r.job.size = nn8_min(NN8_MOST_SUMS, channels - first);
+            pool_run(step, &r, first, result + first);
+        }
+        result += pixels * channels, left -= pixels;
+        column = tall || !left ? 0 : column + pixels;
+        row += tall ? pixels : !left;
     }
 }

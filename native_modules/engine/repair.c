@@ -34,7 +34,7 @@ static uint32_t plain_sum(const nn8_window_step *step, const int8_t *source, con
     return sum;
 }
 
-void nn8_repair(const void *step_record, const nn8_part *part) {
+NN8_SMALL void nn8_repair(const void *step_record, const nn8_part *part) {
     const nn8_window_step *step = step_record;
     int32_t pixels_each = 1, first_column = 0, last_column = 1;
     int32_t first = part->first_channel, last = nn8_min(part->last_channel, step->out_channels);

@@ -6,10 +6,10 @@
 // 1 / (1 + fraction), in 31 bits, by three rounds of Newton's method.
 static int32_t reciprocal(uint32_t fraction) {
     int32_t half = (int32_t)(fraction >> 1) + (1 << 30);
-    int32_t estimate = 1515870810 + nn8_scale(-1010580540, half, 0);  // 48/17 - 32/17 * half
+    int32_t estimate = 1515870810 + nn8_fraction_of(-1010580540, half);  // 48/17 - 32/17 * half
     for (int i = 0; i < 3; i++) {
-        int32_t error = (1 << 29) - nn8_scale(estimate, half, 0);
-        estimate += 4 * nn8_scale(error, estimate, 0);
+        int32_t error = (1 << 29) - nn8_fraction_of(estimate, half);
+        estimate += 4 * nn8_fraction_of(error, estimate);
     }
     return estimate >= 1 << 30 ? INT32_MAX : 2 * estimate;
 }
@@ -36,21 +36,24 @@ void nn8_softmax(const void *record, const nn8_part *part) {
                 total += (nn8_load(table + 4 * below) + (1 << 11)) >> 12;
             }
         }
-        for (total += !total; total < 1u << 31; total <<= 1) {
-            shift--;
+        total += !total;
+        for (int32_t bits = 16; bits; bits >>= 1) {
+            if (!(total >> (32 - bits))) {
+                total <<= bits, shift -= bits;
+            }
         }
         int32_t share = reciprocal(total - (1u << 31));
         for (int32_t i = 0; i < step->depth; i++) {
             int32_t value = 0, below = (uint8_t)(largest - values[i]);
             if (below < step->entries && shift < 32) {
-                value = nn8_scale(nn8_load(table + 4 * below), share, -shift);
+                value = nn8_divide_by_power(nn8_fraction_of(nn8_load(table + 4 * below), share), shift);
             }
             part->result[run * step->depth + i] = (int8_t)(nn8_clamp(value, 0, 255) - 128);
         }
     }
 }
 
-void nn8_arg_max(const void *record, const nn8_part *part) {
+NN8_SMALL void nn8_arg_max(const void *record, const nn8_part *part) {
     const nn8_runs_step *step = record;
     for (int32_t run = part->first; run < part->last; run++) {
         nn8_store(part->result + 4 * run, first_largest(part->source + run * step->depth, step->depth));

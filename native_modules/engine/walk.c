@@ -14,8 +14,7 @@ static void run_kernel(const void *step, const nn8_part *part) {
         (kind == NN8_CONVOLUTION          ? dense ? nn8_dense_layer : nn8_convolution
          : kind == NN8_NARROW_CONVOLUTION ? nn8_narrow_convolution
          : kind == NN8_DEPTHWISE          ? nn8_depthwise
-         : kind == NN8_MAX_POOL           ? nn8_max_pool
-                                          : nn8_sum_pool)(step, part);
+                                          : nn8_pool)(step, part);
         if (window->extreme && kind < NN8_DEPTHWISE) {
             nn8_repair(step, part);
         }

@@ -25,8 +25,8 @@ void nn8_copy_window(const nn8_window_step *step, const int8_t *source, int32_t 
     }
 }
 
-static NN8_NOINLINE void finish_unaligned(const nn8_window_step *step, const nn8_requantize_job *all,
-                                          const uint8_t *record, int32_t record_step) {
+static NN8_NOINLINE NN8_SMALL void finish_unaligned(const nn8_window_step *step, const nn8_requantize_job *all,
+                                                    const uint8_t *record, int32_t record_step) {
     nn8_requantize_job job;
     nn8_int head[3];
     nn8_move(&job, all, sizeof job);
@@ -54,4 +54,10 @@ void nn8_finish(const nn8_window_step *step, nn8_requantize_job *job, const uint
     job->bias_step = record_step;
     job->zero_point = step->zero_point, job->low = step->low, job->high = step->high;
     nn8_requantize(job);
+}
+
+void nn8_requantize_all(const nn8_int *sums, int32_t count, const int32_t *bias, const int32_t *scale,
+                        const int32_t *range, int8_t *result) {
+    nn8_requantize_job job = {sums, result, count, 1, 1, 0, 0, bias, scale, 0, 0, range[0], range[1], range[2]};
+    nn8_requantize(&job);
 }

@@ -42,6 +42,10 @@ void nn8_copy_window(const nn8_window_step *step, const int8_t *source, int32_t 
 void nn8_finish(const nn8_window_step *step, nn8_requantize_job *job, const uint8_t *record,
                 int32_t record_step);
 
+// Requantize adjacent sums into adjacent bytes, all alike. `range` is a step's zero_point, low, high.
+void nn8_requantize_all(const nn8_int *sums, int32_t count, const int32_t *bias, const int32_t *scale,
+                        const int32_t *range, int8_t *result);
+
 // All of a part's channels for one pixel, whose window's bytes are at `input`.
 void nn8_dense_pixel(const nn8_window_step *step, const nn8_part *part, const int8_t *input,
                      int8_t *result);

@@ -24,6 +24,8 @@
 #define NN8_OWN_GATHER
 #define NN8_OWN_TAPS
 #define NN8_OWN_FILTER_3X3
+#define NN8_OWN_POOL
+#define NN8_OWN_BLEND
 #define NN8_OWN_MOVE_BLOCKS
 #define NN8_OWN_MOVE_SHORT_LINES
 #endif
@@ -140,6 +142,27 @@ typedef struct {
     int32_t down, across;
 } nn8_filter_job;
 void nn8_filter_3x3(const nn8_filter_job *job);
+
+// Fold one to four taps into `to`, for `pixels` pixels of `size` bytes. The pixels are `step` bytes
+// apart in each tap, and adjacent in `to`: bytes for the largest, and words for sums.
+typedef struct {
+    const int8_t *from[4];  // Unaligned.
+    int32_t size;
+    void *to;
+    int32_t pixels, step, taps;
+} nn8_pool_job;
+void nn8_keep_largest(const nn8_pool_job *job);
+void nn8_add_up(const nn8_pool_job *job);
+
+// result[i] = clamp((start + source[i] * source_weight + other[i] * other_weight) >> 16), from
+// i = count - 1 down. Returns the first i whose low 16 bits are under `doubt`, left undone, or -1.
+typedef struct {
+    int8_t *result;  // Unaligned, as both inputs are.
+    const int8_t *source, *other;
+    uint32_t source_weight, other_weight, start;
+    int32_t low, high, doubt;
+} nn8_blend_job;
+int32_t nn8_blend(const nn8_blend_job *job, int32_t count);
 
 // Copy `blocks` blocks of 16 bytes, first to last. `to` is below `from`, or apart from it.
 void nn8_move_blocks(nn8_word *to, const nn8_word *from, int32_t blocks);

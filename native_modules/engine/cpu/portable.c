@@ -166,6 +166,58 @@ void nn8_filter_3x3(const nn8_filter_job *job) {
 }
 #endif
 
+#ifndef NN8_OWN_POOL
+void nn8_keep_largest(const nn8_pool_job *job) {
+    int8_t *to = job->to;
+    int32_t size = job->size, last = job->taps - 1;
+    const int8_t *a = job->from[0], *b = job->from[last > 0], *c = job->from[last - (last > 0)], *d = job->from[last];
+    for (int32_t pixel = 0, at = 0; pixel < job->pixels; pixel++, at += job->step, to += size) {
+        for (int32_t i = 0; i < size; i++) {
+            int32_t largest = nn8_max(nn8_max(a[at + i], b[at + i]), nn8_max(c[at + i], d[at + i]));
+            to[i] = (int8_t)nn8_max(to[i], largest);
+        }
+    }
+}
+
+void nn8_add_up(const nn8_pool_job *job) {
+    nn8_word *to = job->to;
+    int32_t size = job->size;
+    for (int32_t pixel = 0, at = 0; pixel < job->pixels; pixel++, at += job->step, to += size) {
+        const int8_t *const *from = job->from;
+        if (job->taps == 4) {
+            const int8_t *a = from[0] + at, *b = from[1] + at, *c = from[2] + at, *d = from[3] + at;
+            for (int32_t i = 0; i < size; i++) {
+                to[i] += a[i] + b[i] + c[i] + d[i];
+            }
+            continue;
+        }
+        for (int32_t tap = 0; tap < job->taps; tap++) {
+            const int8_t *a = from[tap] + at;
+            for (int32_t i = 0; i < size; i++) {
+                to[i] += a[i];
+            }
+        }
+    }
+}
+#endif
+
+#ifndef NN8_OWN_BLEND
+int32_t nn8_blend(const nn8_blend_job *job, int32_t count) {
+    const int8_t *source = job->source, *other = job->other;
+    int8_t *result = job->result;
+    uint32_t start = job->start, source_weight = job->source_weight, other_weight = job->other_weight;
+    int32_t low = job->low, high = job->high, doubt = job->doubt;
+    while (--count >= 0) {
+        int32_t sum = start + source[count] * source_weight + other[count] * other_weight;
+        if ((sum & 0xffff) < doubt) {
+            break;
+        }
+        result[count] = (int8_t)nn8_clamp(sum >> 16, low, high);
+    }
+    return count;
+}
+#endif
+
 #ifndef NN8_OWN_MOVE_BLOCKS
 void nn8_move_blocks(nn8_word *to, const nn8_word *from, int32_t blocks) {
     for (; blocks; blocks--, to += 4, from += 4) {

@@ -40,6 +40,13 @@ def _budget(layer: Layer) -> int:
     return layer.macs * (A_DENSE_MAC if is_dense else A_MAC) + AN_ELEMENT * elements
 
 
+def _whole_budget(parts: list[Layer]) -> int:
+    """A max pool that the compiler split in two counts once."""
+    pools = {part.name: part for part in parts if part.step.kind == layout.MAX_POOL}
+    others = [part for part in parts if part.step.kind != layout.MAX_POOL]
+    return sum(map(_budget, [*pools.values(), *others]))
+
+
 def _shape(step: Any) -> str:
     if step.kind > layout.SUM:
         return f"{needs(step)[2]} bytes"
@@ -62,7 +69,7 @@ def _command_line() -> None:
         for path in (path for path in network_paths() + args.more if args.only in path.stem):
             data = load_model(path)
             report, parts = benchmark(data, target, args.backend), layers(data)
-            cost, macs, budget = report[unit], report["macs"], sum(map(_budget, parts))
+            cost, macs, budget = report[unit], report["macs"], _whole_budget(parts)
             share = cost / budget if macs >= BUDGET_FROM and unit == "cycles" else None
             totals.append((path.stem, macs, cost, cost / macs, share))
             for part, measured in zip(parts, report["layers"], strict=False):

@@ -14,6 +14,8 @@ from nn8_host.compiler.exponentials import exponentials
 from nn8_host.errors import Refusal
 from nn8_host.graph import Buffer, Operation, Requantize, Window
 
+_POOL_STRIP_BYTES = 128
+
 
 @dataclass(eq=False)
 class Step:
@@ -64,6 +66,12 @@ def _window_fields(window: Window) -> dict[str, int]:
     return fields
 
 
+def _pool_fields(window: Window) -> dict[str, int]:
+    """The kernel works along rows, or else down a strip of them."""
+    rows = max(_POOL_STRIP_BYTES // window.channels, 1) if window.x.out == 1 else 1
+    return _window_fields(window) | {"strip": min(rows, window.y.out)}
+
+
 @singledispatch
 def lower(operation: Operation) -> Step:
     raise NotImplementedError(type(operation))
@@ -97,12 +105,12 @@ def _weighted(operation: graph.Convolution | graph.Depthwise) -> Step:
 @lower.register
 def _pool(pool: graph.Pool) -> Step:
     kind = layout.MAX_POOL if pool.kind == "max" else layout.AVERAGE_POOL
-    return _step(pool, kind, None, low=pool.low, high=pool.high, **_window_fields(pool.window))
+    return _step(pool, kind, None, low=pool.low, high=pool.high, **_pool_fields(pool.window))
 
 
 @lower.register
 def _sum(total: graph.Sum) -> Step:
-    fields = _window_fields(total.window) | _output_fields(total.requantize)
+    fields = _pool_fields(total.window) | _output_fields(total.requantize)
     return _step(total, layout.SUM, None, offset=total.bias, **fields)
 
 

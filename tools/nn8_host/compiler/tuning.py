@@ -31,6 +31,8 @@ def _variants(record: Any) -> Iterator[Any]:
         rows = record.items // record.out_width
         for strip in _strip_lengths(rows):
             yield record._replace(kind=layout.NARROW_CONVOLUTION, items=rows, strip=strip)
+        if record.channels == 1 and rows > 1:
+            yield from _variants(record._replace(kind=layout.DEPTHWISE, items=rows))
     elif record.kind == layout.DEPTHWISE:
         for strip in _strip_lengths(record.items):
             yield record._replace(strip=strip, plane=0)

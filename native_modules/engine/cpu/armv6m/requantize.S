@@ -63,9 +63,143 @@
 1:
 .endm
 
+// Any sum in r2 and any shift in r6: four multiplies on the sum's size. Uses r0, r3 and r7.
+.macro SCALE_ANY limits
+    negs r6, r6
+    bpl 1f
+    negs r6, r6
+    lsls r2, r6
+    movs r6, #0
+1:  asrs r7, r2, #31
+    eors r2, r7
+    subs r2, r7
+    lsrs r0, r2, #16
+    uxth r2, r2
+    mov r3, r12
+    muls r3, r2
+    muls r2, r4
+    adds r3, r7                 // Less one if negative, which may borrow from the next column.
+    bcs 2f
+    adds r2, r7
+    lsrs r3, #16
+    bics r3, r7
+    b 3f
+2:  lsrs r3, #16
+3:  adds r2, r3
+    mov r3, r12
+    muls r3, r0
+    adds r2, r3
+    movs r3, #1
+    lsls r3, #14
+    adds r2, r3
+    lsrs r2, #15
+    muls r0, r4
+    movs r3, #0
+    adds r2, r0
+    adds r2, r0                 // Clears the carry, in case s is zero.
+    lsrs r2, r6
+    adcs r2, r3
+    eors r2, r7
+    subs r2, r7
+    ldr r3, [sp, #\limits + 4]
+    cmp r2, r3
+    bgt 4f
+    ldr r3, [sp, #\limits]
+    cmp r2, r3
+    bge 5f
+4:  movs r2, r3
+5:
+.endm
+
+// One sum a run, as after a dense layer, where preparing for small sums would not pay.
+// r5 bias, lr scale, r8 sums, r9 runs left, r11 zero for a ReLU. On the stack: steps, then limits.
+each_alone:
+    mov r1, r0
+    ldm r1!, {r2-r6}
+    mov r8, r2
+    mov r9, r6
+    ldm r1!, {r2, r4, r5, r6}
+    mov lr, r6
+    ldm r1!, {r6, r7}
+    ldm r1, {r0, r1}
+    mov r10, r0
+    subs r0, r1, r0
+    mov r11, r0
+    mov r1, r12
+    ldr r1, [r1, #52]
+    mov r12, r3
+    mov r3, r10
+    subs r1, r3
+    push {r0, r1}
+    push {r2, r4, r6, r7}
+    mov r1, r12
+alone:
+    mov r2, r8
+    ldr r2, [r2]
+    ldr r3, [r5]
+    mov r6, lr
+    ldm r6, {r4, r6}
+    adds r2, r3
+    cmp r6, #0
+    bge 6f                      // A left shift may wrap the sum round.
+    lsrs r3, r2, #16
+    beq small_alone
+    asrs r3, r2, #31
+    beq 6f
+    mov r3, r11
+    cmp r3, #0
+    bne 6f
+    movs r2, #0
+    b 7f
+small_alone:
+    uxth r3, r4
+    muls r3, r2
+    lsrs r3, #16
+    lsrs r4, #16
+    muls r2, r4
+    adds r2, r3
+    movs r3, #0
+    negs r6, r6
+    lsrs r2, #15
+    adcs r2, r3
+    lsrs r2, r6
+    adcs r2, r3
+    ldr r3, [sp, #20]
+    cmp r2, r3
+    bgt 8f
+    cmp r2, r11
+    bge 7f
+    mov r3, r11
+8:  movs r2, r3
+    b 7f
+6:  uxth r3, r4
+    mov r12, r3
+    lsrs r4, #16
+    SCALE_ANY 16
+7:  add r2, r10
+    strb r2, [r1]
+    mov r0, sp
+    ldm r0, {r0, r2, r3, r4}
+    add r8, r0
+    adds r1, r2
+    adds r5, r3
+    add lr, r4
+    mov r0, r9
+    subs r0, #1
+    mov r9, r0
+    bne alone
+    add sp, #24
+    RESTORE_ALL_AND_RETURN
+
+to_each_alone:
+    b each_alone
+
 FUNCTION nn8_requantize
     SAVE_ALL
     mov r12, r0
+    ldr r1, [r0, #8]
+    cmp r1, #1
+    beq to_each_alone
     adds r0, #16
     ldm r0!, {r1-r7}            // runs, sums' and result's run steps, bias, scale, and their steps
     mov lr, r5
@@ -221,54 +355,12 @@ negative:
 
 large_negative:
     negs r2, r2
-large:                          // Any sum, any shift: four multiplies on the sum's size.
+large:
     push {r0, r6, r7}
     mov r6, lr
     ldr r6, [r6, #4]
-    negs r6, r6
-    bpl 1f
-    negs r6, r6
-    lsls r2, r6
-    movs r6, #0
-1:  asrs r7, r2, #31
-    eors r2, r7
-    subs r2, r7
-    lsrs r0, r2, #16
-    uxth r2, r2
-    mov r3, r12
-    muls r3, r2
-    muls r2, r4
-    adds r3, r7                 // Less one if negative, which may borrow from the next column.
-    bcs 2f
-    adds r2, r7
-    lsrs r3, #16
-    bics r3, r7
-    b 3f
-2:  lsrs r3, #16
-3:  adds r2, r3
-    mov r3, r12
-    muls r3, r0
-    adds r2, r3
-    movs r3, #1
-    lsls r3, #14
-    adds r2, r3
-    lsrs r2, #15
-    muls r0, r4
-    movs r3, #0
-    adds r2, r0
-    adds r2, r0                 // Clears the carry, in case s is zero.
-    lsrs r2, r6
-    adcs r2, r3
-    eors r2, r7
-    subs r2, r7
-    ldr r3, [sp, #12 + HIGH]
-    cmp r2, r3
-    bgt 4f
-    ldr r3, [sp, #12 + LOW]
-    cmp r2, r3
-    bge 5f
-4:  movs r2, r3
-5:  pop {r0, r6, r7}
+    SCALE_ANY (12 + LOW)
+    pop {r0, r6, r7}
     add r2, r10
     STORE_AND_REPEAT either_sign
 #endif
