@@ -22,8 +22,7 @@ COMMANDS = {
 }
 
 
-def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def parse(argv: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="nn8", description="Exact int8 neural networks on MicroPython boards."
     )
@@ -33,9 +32,14 @@ def main(argv: list[str] | None = None) -> int:
         if argv[:1] == [name]:
             command = importlib.import_module(f"nn8_host.commands.{name}")
             command.add_arguments(subparser)
-    args = parser.parse_args(argv)
+            subparser.set_defaults(run_command=command.main)
+    return parser.parse_args(argv)
+
+
+def main(argv: list[str] | None = None) -> int:
+    args = parse(sys.argv[1:] if argv is None else argv)
     try:
-        return command.main(args) or 0
+        return args.run_command(args) or 0
     except Refusal as refusal:
         message = str(refusal)
     except OSError as error:

@@ -1,29 +1,55 @@
 """The names of a model's scores, from the command line or a file."""
 
 import csv
-import io
 import json
 import os
+import re
 from pathlib import Path
+from typing import Any
 
 from nn8_host.errors import Refusal
+
+_NUMBERED = re.compile(r'\s*(\d+)[\s,;:]+"?(.*?)"?[\s,;]*')
+
+
+def _in_order(numbered: dict[Any, Any]) -> list[Any] | None:
+    """The names, if they are numbered from 0 without a gap."""
+    names = {str(number): name for number, name in numbered.items()}
+    numbers = [str(number) for number in range(len(names))]
+    return [names[number] for number in numbers] if set(names) == set(numbers) else None
+
+
+def _from_json(text: str) -> list[str]:
+    labels = json.loads(text)
+    if isinstance(labels, dict):  # Either way round, as Keras and Hugging Face save them.
+        labels = _in_order(labels) or _in_order({str(n): name for name, n in labels.items()})
+    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+        raise ValueError('it must hold a list of strings, such as ["no", "yes"]')
+    return labels
+
+
+def _from_text(text: str, is_table: bool) -> list[str]:
+    if "\0" in text:
+        raise ValueError("it holds zero bytes")
+    lines = [line for line in text.splitlines() if line.strip(" \t,;")]
+    if len(lines) > 1:
+        matches = filter(None, map(_NUMBERED.fullmatch, lines))
+        numbered = _in_order({match[1]: match[2] for match in matches if match[2]})
+        if numbered and len(numbered) == len(lines):
+            return numbered
+        if not is_table:
+            return lines
+    separator = max(",;\t", key=text.count)
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return [cell for row in rows for cell in row]
 
 
 def _from_file(path: Path) -> list[str]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        if path.suffix.lower() != ".json":
-            if "\0" in text:
-                raise ValueError("it holds zero bytes")
-            if path.suffix.lower() != ".csv" and len(text.strip().splitlines()) > 1:
-                return text.splitlines()
-            return [cell for row in csv.reader(io.StringIO(text)) for cell in row]
-        labels = json.loads(text)
+        text, suffix = path.read_text(encoding="utf-8-sig"), path.suffix.lower()
+        return _from_json(text) if suffix == ".json" else _from_text(text, suffix == ".csv")
     except (ValueError, csv.Error) as error:
         raise Refusal(f"{path} is not a list of labels in UTF-8: {error}") from error
-    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
-        raise Refusal(f'{path} must hold a list of strings, such as ["no", "yes"]')
-    return labels
 
 
 def read_labels(argument: str) -> list[str]:
