@@ -2,6 +2,7 @@
 
 import pytest
 from engine.cases import make_case, random_cases, wrong_cases
+from nn8_build.breadth import network_paths
 from nn8_host.models import layers
 from nn8_host.targets import QEMU_TARGETS
 
@@ -37,3 +38,11 @@ def test_published_models(unix, shared, backend, most_macs):
     cases = [case for case in cases if sum(part.macs for part in layers(case.model)) < most_macs]
     assert len(cases) >= 4
     assert wrong_cases(unix, backend, cases) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["unix", "sim:pico", *QEMU_TARGETS])
+def test_the_benchmarks_networks(target_named, name):
+    paths = [path for path in network_paths() if path.stem != "u_net"]  # TFLM lacks its TILE.
+    cases = [make_case(path.stem, path.read_bytes()) for path in paths]
+    assert wrong_cases(target_named(name), "native", cases) == []

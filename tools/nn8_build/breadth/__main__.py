@@ -13,20 +13,11 @@ from nn8_host.running import add_backend_argument
 from nn8_host.targets import add_target_argument, open_target
 from tabulate import tabulate
 
-from nn8_build.steps import digest, main, once
+from nn8_build.breadth import network_paths
+from nn8_build.steps import main
 
 # The Pico's budget, in cycles, for models of at least BUDGET_FROM MACs.
 A_MAC, A_DENSE_MAC, AN_ELEMENT, BUDGET_FROM = 4, 5, 40, 100_000
-
-
-def network_paths() -> list[Path]:
-    def make(folder: Path) -> None:
-        from nn8_build.breadth import networks
-
-        networks.write_all(folder)
-
-    key = digest(Path(__file__).with_name("networks.py"))
-    return sorted(once("breadth", key, make).glob("*.tflite"))
 
 
 def _budget(layer: Layer) -> int:
