@@ -238,7 +238,8 @@ def test_the_headers_example_runs_with_each_build_file_and_text_stays_text(tmp_p
     else:
         (tmp_path / "main.c").write_text(example + PROGRAM)
         (tmp_path / "CMakeLists.txt").write_text(
-            'cmake_minimum_required(VERSION 3.13)\nproject(main C)\nadd_subdirectory("my folder" o)\n'
+            "cmake_minimum_required(VERSION 3.13)\nproject(main C)\n"
+            'add_subdirectory("my folder" objects)\n'
             "add_executable(main main.c)\ntarget_link_libraries(main PRIVATE nn8 m)\n"
         )
         run("cmake", ".", cwd=tmp_path)

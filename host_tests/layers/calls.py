@@ -30,6 +30,8 @@ from array import array
 from binascii import a2b_base64
 from micropython import heap_lock, heap_unlock
 from uctypes import addressof
+if BACKEND != "native":
+    sys.modules["_nn8_operands"] = sys  # As on a board without native modules.
 exec(SETUP)
 
 def view(typecode, text, skip=0):
@@ -42,8 +44,9 @@ def run(number, make, operands, results):
     arguments = tuple(pair[0] for pair in views)
     call = eval(make)
     before = [bytes(pair[1]) for pair in views]
-    # Addresses from 2**30 up, which only the emulated RISC-V has, are long integers.
-    locked = BACKEND != "python" and (addressof(before[0]) >> 30 == 0 or sys.maxsize >> 32)
+    # The checks in Python meet long integers at addresses from 2**30, as the emulated RISC-V has.
+    low = addressof(before[0]) >> 30 == 0 or sys.maxsize >> 32
+    locked = BACKEND == "native" or (BACKEND == "viper" and low)
     a, b, c = (arguments + (None, None))[:3]
     count = len(arguments)
     gc.collect()
@@ -143,4 +146,5 @@ print("tried", len(CASES))
 def check_refusals(target, setup, cases, files=None):
     """Each statement must raise that error with those words, and leave `out` and `sums` alone."""
     script = f"from array import array\n{setup}\nCASES = {cases!r}\n{REFUSALS}"
-    assert target.run(script, files).stdout == f"tried {len(cases)}\n"
+    stdout = target.run(script, files).stdout
+    assert stdout == f"tried {len(cases)}\n", stdout

@@ -196,7 +196,10 @@ def test_the_deepest_product_does_not_overflow(unix, backend):
 
 @pytest.mark.parametrize("backend", ["native", "viper", "python"])
 def test_bad_calls_are_refused_before_anything_is_written(unix, backend):
-    setup = f"""{SETUP}
+    # As on a board without native modules.
+    hide = "" if backend == "native" else "import sys; sys.modules['_nn8_operands'] = sys"
+    setup = f"""{hide}
+{SETUP}
 B = {backend!r}
 half = Scaling(1 << 30, 0)
 conv = Conv2D((2, 2, 1), (2, 1, 1, 1), [1, 2], 0, half, backend=B)
@@ -326,6 +329,6 @@ print(addressof(result) % 4)
 def test_keyword_spotting_loads_none_of_this(unix):
     script = "import kws, sys; kws.infer(bytes(49 * 40)); print(*sys.modules)"
     loaded = unix.run(script).stdout.split()
-    ours = ("nn8.layers", "nn8.fixed", "nn8.readings", "nn8.direct", "_q16", "_nn8_sums")
+    ours = ("nn8.layers", "nn8.fixed", "nn8.readings", "nn8.direct", "_q16", "_nn8_")
     assert "nn8" in loaded
     assert [name for name in loaded if name.startswith(ours)] == []

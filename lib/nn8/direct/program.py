@@ -6,7 +6,7 @@ from array import array
 from .. import backends, layout
 from ..loader.check import check_steps, needs
 from ..memory import allocate
-from .operands import int8
+from .operands import Signature, int8
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ CONSTANTS, _ARENA, SOURCE, OTHER, RESULT, SPARE = range(6)
 
 FLIP_SIGN = bytes(byte ^ 128 for byte in range(256))
 SMALLEST_SCALE = 2.0**-126
-_ALL_CHANNELS = 1 << 26
 
 
 def after(operand: int, size: int) -> int:
@@ -60,17 +59,18 @@ def float_step(kind: int, items: int, source: int, result: int, scale: float, ze
 
 
 class Program:
-    """`sizes` are the bytes of the source, other and result. Callers must check those."""
+    """Runs only on operands that meet its signature."""
 
     def __init__(
         self,
         backend: str | None,
         steps: "Any",
-        sizes: "Any",
+        signature: Signature,
         constants: "Any" = b"",
         spare: int = 0,
     ) -> None:
         self.backend, self.kernels = backends.choose(backend)
+        self._signature = signature
         self._words = array("i")
         self._starts = []
         for record in steps:
@@ -79,21 +79,33 @@ class Program:
         try:
             scratch = max(needs(record)[3] for record in steps)
             # The check expects scratch to come out of the arena, where no operand is.
-            check_steps(self._words, [len(constants), scratch] + list(sizes) + [spare, 0, 0])  # noqa: RUF005
+            check_steps(self._words, [len(constants), scratch] + signature.sizes + [spare, 0, 0])  # noqa: RUF005
         except ValueError as error:
             raise ValueError(f"the layer is too large ({error})")  # noqa: B904
         backends.prepare(self.kernels, self._words)
+        if hasattr(self.kernels, "run"):
+            self._walk = self.kernels.run
+        else:
+            from .. import walk
+
+            self._walk = lambda words, spaces, frames: walk.run(self.kernels, words, spaces, frames)
         self._spaces: Any = [None] * layout.SPACES
         self._spaces[CONSTANTS] = constants
         self._spaces[SPARE] = allocate(spare, "the layer's spare buffer")
         self._spaces[layout.SCRATCH] = allocate(scratch, "the layer's scratch")
 
-    def run(self, source: "Any", result: "Any", other: "Any" = None, items: int = 0) -> None:
-        """Run all of each step, or its first `items`."""
-        words, spaces = self._words, self._spaces
+    def shorten(self, items: int) -> None:
+        """From now on, do only this many of each step's items."""
+        for at in self._starts:
+            self._words[at + 1] = items
+
+    def run(self, source: "Any", other: "Any", result: "Any") -> "Any":
+        if not self._signature.fits(source, other, result):
+            self._signature.check(self.kernels, source, other, result)
+        spaces = self._spaces
         spaces[SOURCE] = source
         spaces[OTHER] = other
         spaces[RESULT] = result
-        for at in self._starts:
-            self.kernels.run_part(words, at, spaces, 0, items or words[at + 1], 0, _ALL_CHANNELS)
+        self._walk(self._words, spaces, 0)
         spaces[SOURCE] = spaces[OTHER] = spaces[RESULT] = None
+        return result

@@ -7,7 +7,16 @@ to that range. Arrays are array('i'), or views of one, and matrices lie row by r
 from array import array
 
 from .. import backends
-from ..direct.operands import check, check_apart, check_result, whole
+from ..direct.operands import (
+    IN_PLACE,
+    INT32S,
+    NEED_BYTE,
+    check,
+    check_apart,
+    check_result,
+    fit,
+    whole,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,16 +28,23 @@ MAX = 0x7FFFFFFF
 
 _MODULES = ("_q16", "nn8.fixed.viper", "nn8.fixed.python")
 _ADD, _SUBTRACT, _MULTIPLY, _DIVIDE = range(4)  # The kernels know them by these numbers.
-_BUFFERS = (array, memoryview, bytes, bytearray, list)
+_MOST_ITEMS = (1 << 24) - 1
+_NUMBERS = (int, float)
+_NEED_ITEM = 4 * NEED_BYTE
 
-backend, _kernels = backends.choose(None, _MODULES)
-_idle_cells = [(array("i", (0,)), array("i", (0,)))]
+backend = ""
+_kernels: "Any" = None
+_quick: "Any" = None  # Does two small numbers at once, or returns None.
 
 
 def use(name: str | None) -> None:
     """Switch to the "native", "viper" or "python" kernels. None is the best that loads."""
-    global backend, _kernels
+    global backend, _kernels, _quick
     backend, _kernels = backends.choose(name, _MODULES)
+    _quick = getattr(_kernels, "quick", None)
+
+
+use(None)
 
 
 def from_float(real: float) -> int:
@@ -71,43 +87,62 @@ def _check_result(result: "Any", count: int, a: "Any", b: "Any", in_place: bool)
 
 
 def _each(operation: int, a: "Any", b: "Any", result: "Any") -> "Any":
-    if isinstance(a, _BUFFERS) and isinstance(b, _BUFFERS):
-        _check(b, "the second operand", len(a))
-        return _each_of_arrays(operation, a, b, result)
-    # An interrupt may come here while the cells are in use, and must then have its own.
-    cells = _idle_cells.pop() if _idle_cells else (zeros(1), zeros(1))
-    try:
-        cells[1][0] = _number(b)
-        if isinstance(a, _BUFFERS):
-            return _each_of_arrays(operation, a, cells[1], result)
+    if result is None:
+        result = _quick and _quick(operation, a, b)
         if result is not None:
-            raise TypeError("two numbers give a number, and take no result array")
-        if operation == _DIVIDE and not b:
-            raise ZeroDivisionError("the divisor is zero")
-        cell = cells[0]
-        cell[0] = _number(a)
-        _kernels.each(operation, cell, cells[1], cell, 1, 0)
-        return cell[0]
-    finally:
-        _idle_cells.append(cells)
-
-
-def _each_of_arrays(operation: int, a: "Any", b: "Any", result: "Any") -> "Any":
-    count = len(a)
-    _check(a, "the first operand", count)
-    result = zeros(count) if result is None else result
-    _check_result(result, count, a, b, True)
-    zero_at = _kernels.find_zero(b, len(b)) if operation == _DIVIDE else -1
-    if zero_at >= 0:
-        raise ZeroDivisionError(f"the divisor is zero, at index {zero_at}")
-    _kernels.each(operation, a, b, result, count, int(len(b) == count))
+            return result
+    if isinstance(a, _NUMBERS):
+        return _of_numbers(operation, a, b, result)
+    if result is None:
+        result = zeros(len(a))
+    if not _fit_each(a, b, result):
+        _check_each(a, b, result)
+    if operation == _DIVIDE:
+        _check_divisors(b)
+    _kernels.each(operation, a, b, result, len(a))
     return result
+
+
+def _of_numbers(operation: int, a: "Any", b: "Any", result: "Any") -> int:
+    if result is not None:
+        raise TypeError("two numbers give a number, and take no result array")
+    b = _divisor(b) if operation == _DIVIDE else _number(b)
+    return _kernels.one(operation, _number(a), b)
+
+
+def _fit_each(a: "Any", b: "Any", result: "Any") -> bool:
+    need = len(a) * _NEED_ITEM + INT32S
+    if isinstance(b, _NUMBERS):
+        _number(b)
+        b = a
+    return fit(a, b, result, need, need, need + IN_PLACE)
+
+
+def _check_each(a: "Any", b: "Any", result: "Any") -> None:
+    b = a if isinstance(b, int) else b
+    _check(a, "the first operand", len(a))
+    _check(b, "the second operand", len(a))
+    _check_result(result, len(a), a, b, True)
+
+
+def _check_divisors(b: "Any") -> None:
+    if isinstance(b, int):
+        _divisor(b)
+    elif (at := _kernels.find_zero(b, len(b))) >= 0:
+        raise ZeroDivisionError(f"the divisor is zero, at index {at}")
+
+
+def _divisor(value: "Any") -> int:
+    if not _number(value):
+        raise ZeroDivisionError("the divisor is zero")
+    return value
 
 
 def _number(value: "Any") -> int:
     if not isinstance(value, int):
         raise TypeError("operands are two arrays, an array and an int, or two ints: see from_float")
-    return whole(value, "a Q16.16 value", MIN, MAX)
+    # Comparing with long integers is slow.
+    return value if -0x3FFFFFFF < value < 0x3FFFFFFF else whole(value, "a Q16.16 value", MIN, MAX)
 
 
 def add(a: "Any", b: "Any", result: "Any" = None) -> "Any":
@@ -128,22 +163,37 @@ def divide(a: "Any", b: "Any", result: "Any" = None) -> "Any":
     return _each(_DIVIDE, a, b, result)
 
 
-def _matrix(data: "Any", shape: "Any", name: str) -> None:
-    if len(shape) != 2:
-        raise ValueError(f"the shape of {name} must be (rows, columns)")
-    _check(data, name, whole(shape[0], "rows") * whole(shape[1], "columns"))
+def _size(shape: "Any") -> int:
+    if len(shape) == 2 and shape[0] > 0 and 0 < shape[0] * shape[1] <= _MOST_ITEMS:
+        return shape[0] * shape[1]
+    raise ValueError(f"a shape is (rows, columns), with 1 to {_MOST_ITEMS} items, not {shape}")
+
+
+def _fit(a: "Any", b: "Any", result: "Any", a_size: int, b_size: int, size: int) -> bool:
+    return fit(
+        a,
+        b,
+        result,
+        a_size * _NEED_ITEM + INT32S,
+        b_size * _NEED_ITEM + INT32S,
+        size * _NEED_ITEM + INT32S,
+    )
 
 
 def matmul(a: "Any", a_shape: "Any", b: "Any", b_shape: "Any", result: "Any" = None) -> "Any":
     """The product of (rows, depth) and (depth, columns)."""
-    _matrix(a, a_shape, "the left matrix")
-    _matrix(b, b_shape, "the right matrix")
+    a_size, b_size = _size(a_shape), _size(b_shape)
     rows, depth = a_shape
     columns = b_shape[1]
     if b_shape[0] != depth:
         raise ValueError(f"cannot multiply shapes {a_shape} and {b_shape}")
+    if rows * columns > _MOST_ITEMS:
+        raise ValueError("the product is too large")
     result = zeros(rows * columns) if result is None else result
-    _check_result(result, rows * columns, a, b, False)
+    if not _fit(a, b, result, a_size, b_size, rows * columns):
+        _check(a, "the left matrix", a_size)
+        _check(b, "the right matrix", b_size)
+        _check_result(result, rows * columns, a, b, False)
     _kernels.matmul(a, b, result, rows, depth, columns)
     return result
 
@@ -160,8 +210,7 @@ def conv2d(
 
     With "same" padding the image has a border of zeros, and the result has the image's shape.
     """
-    _matrix(image, shape, "the image")
-    _matrix(kernel, kernel_shape, "the kernel")
+    image_size, kernel_size = _size(shape), _size(kernel_shape)
     height, width = shape
     lines, taps = kernel_shape
     same = padding == "same"
@@ -171,6 +220,9 @@ def conv2d(
         raise ValueError(f"the kernel, {kernel_shape}, is larger than the image, {shape}")
     count = height * width if same else (height - lines + 1) * (width - taps + 1)
     result = zeros(count) if result is None else result
-    _check_result(result, count, image, kernel, False)
+    if not _fit(image, kernel, result, image_size, kernel_size, count):
+        _check(image, "the image", image_size)
+        _check(kernel, "the kernel", kernel_size)
+        _check_result(result, count, image, kernel, False)
     _kernels.conv2d(image, kernel, result, height, width, lines, taps, int(same))
     return result

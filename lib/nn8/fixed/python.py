@@ -7,7 +7,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["conv2d", "each", "find_zero", "holds_floats", "matmul", "size_of"]
+__all__ = ["conv2d", "each", "find_zero", "holds_floats", "matmul", "one", "size_of"]
 
 
 def _nearest(value: int, divisor: int) -> int:
@@ -23,9 +23,13 @@ _OPERATIONS = (
 )
 
 
-def each(operation: int, a: "Any", b: "Any", result: "Any", count: int, b_step: int) -> None:
+def one(operation: int, a: int, b: int) -> int:
+    return _OPERATIONS[operation](a, b)
+
+
+def each(operation: int, a: "Any", b: "Any", result: "Any", count: int) -> None:
     for i in range(count):
-        result[i] = _OPERATIONS[operation](a[i], b[i * b_step])
+        result[i] = one(operation, a[i], b if isinstance(b, int) else b[i])
 
 
 def find_zero(values: "Any", count: int) -> int:

@@ -1,5 +1,7 @@
 """The kernels in viper. They work in 16-bit halves, so a word may have 32 bits or 64."""
 
+from array import array
+
 import micropython
 
 from ..plain import ptr16, ptr32
@@ -10,7 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-__all__ = ["conv2d", "each", "find_zero", "holds_floats", "matmul", "size_of"]
+__all__ = ["conv2d", "each", "find_zero", "holds_floats", "matmul", "one", "size_of"]
+
+# Numbers reach the kernels in cells. An interrupt that finds them in use makes its own.
+_idle_cells = [(array("i", (0,)), array("i", (0,)))]
 
 
 @micropython.viper
@@ -112,7 +117,7 @@ def _divide(a: ptr16, b: ptr16, result: ptr32, count: int, b_step: int) -> int:
     return 0
 
 
-def each(operation: int, a: "Any", b: "Any", result: "Any", count: int, b_step: int) -> None:
+def _each(operation: int, a: "Any", b: "Any", result: "Any", count: int, b_step: int) -> None:
     if operation < 2:
         _add(a, b, result, count, b_step, 1 - 2 * operation)
     elif operation == 2:
@@ -120,6 +125,30 @@ def each(operation: int, a: "Any", b: "Any", result: "Any", count: int, b_step: 
             _dot(a, i, b, i * b_step, 1, 1, 0, 0, result, i)
     else:
         _divide(a, b, result, count, b_step)
+
+
+def _take_cells() -> "Any":
+    return _idle_cells.pop() if _idle_cells else (array("i", (0,)), array("i", (0,)))
+
+
+def one(operation: int, a: int, b: int) -> int:
+    cells = _take_cells()
+    cells[0][0] = a
+    cells[1][0] = b
+    _each(operation, cells[0], cells[1], cells[0], 1, 0)
+    result = cells[0][0]
+    _idle_cells.append(cells)
+    return result
+
+
+def each(operation: int, a: "Any", b: "Any", result: "Any", count: int) -> None:
+    if isinstance(b, int):
+        cells = _take_cells()
+        cells[1][0] = b
+        _each(operation, a, cells[1], result, count, 0)
+        _idle_cells.append(cells)
+    else:
+        _each(operation, a, b, result, count, 1)
 
 
 @micropython.viper

@@ -1,7 +1,7 @@
 """Layers that work on one element at a time, in place unless they are given a result."""
 
 from .. import layout
-from ..direct.operands import check, check_apart, check_result, each, int8, whole
+from ..direct.operands import Signature, each, int8, whole
 from ..direct.program import OTHER, RESULT, SOURCE, Program, lookup, step
 from .scaling import ratio
 
@@ -42,18 +42,14 @@ class Add:
         if fields["shift"] > 0:
             raise ValueError("the result's scale is far too small for the operands'")
         add = step(layout.ADD, size, SOURCE, RESULT, OTHER, other_size=self.other_size, **fields)
-        self._program = Program(backend, [add], (size, self.other_size, size))
+        one, other = ("the first operand", size, "b"), ("the second operand", self.other_size, "b")
+        self._program = Program(
+            backend, [add], Signature(one, other, ("the result", size, "b"), True)
+        )
         self.backend = self._program.backend
 
     def __call__(self, one: "Any", other: "Any", result: "Any" = None) -> "Any":
-        kernels, result = self._program.kernels, one if result is None else result
-        check(kernels, one, "the first operand", self.size)
-        check(kernels, other, "the second operand", self.other_size)
-        check_result(kernels, result, "the result", self.size)
-        check_apart(kernels, one, result, True)
-        check_apart(kernels, other, result, True)
-        self._program.run(one, result, other)
-        return result
+        return self._program.run(one, other, one if result is None else result)
 
 
 class ReLU:
@@ -65,13 +61,9 @@ class ReLU:
         self.size = whole(size, "size")
         whole(high, "high", int8(zero_point, "the zero point"), 127)
         table = bytes(max(zero_point, min(high, (byte ^ 128) - 128)) & 255 for byte in range(256))
-        self._program = Program(backend, [lookup(size, SOURCE, RESULT)], (size, 0, size), table)
+        signature = Signature(("the input", size, "b"), None, ("the output", size, "b"), True)
+        self._program = Program(backend, [lookup(size, SOURCE, RESULT)], signature, table)
         self.backend = self._program.backend
 
     def __call__(self, source: "Any", result: "Any" = None) -> "Any":
-        kernels, result = self._program.kernels, source if result is None else result
-        check(kernels, source, "the input", self.size)
-        check_result(kernels, result, "the output", self.size)
-        check_apart(kernels, source, result, True)
-        self._program.run(source, result)
-        return result
+        return self._program.run(source, None, source if result is None else result)

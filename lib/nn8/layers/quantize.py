@@ -4,7 +4,7 @@ import struct
 from array import array
 
 from .. import layout
-from ..direct.operands import check, check_apart, check_result, each, listed, whole
+from ..direct.operands import Signature, each, listed, whole
 from ..direct.program import RESULT, SMALLEST_SCALE, SOURCE, SPARE, Program, after, copy, float_step
 
 TYPE_CHECKING = False
@@ -90,16 +90,14 @@ class _Converter:
                 line = inner * writes
                 steps.append(_lines(outer, line, end, line, result, channels * line))
         spare = run * (reads + writes) if scattered else 0
-        self._program = Program(backend, steps, (size * reads, 0, size * writes), spare=spare)
+        signature = Signature(
+            ("the input", size, self._TYPES[0]), None, ("the output", size, self._TYPES[1])
+        )
+        self._program = Program(backend, steps, signature, spare=spare)
         self.backend = self._program.backend
 
     def __call__(self, source: "Any", result: "Any") -> "Any":
-        kernels = self._program.kernels
-        check(kernels, source, "the input", self.size, self._TYPES[0])
-        check_result(kernels, result, "the output", self.size, self._TYPES[1])
-        check_apart(kernels, source, result)
-        self._program.run(source, result)
-        return result
+        return self._program.run(source, None, result)
 
 
 def _lines(count: int, size: int, source: int, pitch: int, result: int, result_pitch: int) -> "Any":

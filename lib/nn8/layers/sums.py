@@ -6,7 +6,7 @@ Their kernels take a `job`, an array of the fields that native_modules/sums/sums
 from array import array
 
 from .. import backends, layout
-from ..direct.operands import check, check_apart, check_result, each, int8, listed, whole
+from ..direct.operands import Signature, each, int8, listed, whole
 from ..memory import allocate
 from .scaling import Scaling
 
@@ -43,15 +43,16 @@ class MatMul:
         size = {"native": (2 * strip + 1) * line, "viper": strip * line + _VIPER_TABLES}
         self._scratch = allocate(size.get(self.backend, 0), "the product's scratch")
         self._job = array("i", (rows, depth, columns, zeros[0], zeros[1], strip))
+        self._signature = Signature(
+            ("the left matrix", rows * depth, "b"),
+            ("the right matrix", depth * columns, "b"),
+            ("the product", rows * columns, "i"),
+        )
 
     def __call__(self, left: "Any", right: "Any", sums: "Any") -> "Any":
-        kernels = self._kernels
-        check(kernels, left, "the left matrix", self.rows * self.depth)
-        check(kernels, right, "the right matrix", self.depth * self.columns)
-        check_result(kernels, sums, "the product", self.rows * self.columns, "i")
-        check_apart(kernels, left, sums)
-        check_apart(kernels, right, sums)
-        kernels.product(self._job, left, right, sums, self._scratch)
+        if not self._signature.fits(left, right, sums):
+            self._signature.check(self._kernels, left, right, sums)
+        self._kernels.product(self._job, left, right, sums, self._scratch)
         return sums
 
 
@@ -72,11 +73,10 @@ class Requantize:
             self._job.append(whole(start, "a bias", -0x80000000, 0x7FFFFFFF))
             self._job.extend(array("i", scale[2:] + scale[:2]))
         self._scratch = allocate(4 * layout.MOST_STRIP_PIXELS, "the layer's scratch")
+        self._signature = Signature(("the sums", size, "i"), None, ("the output", size, "b"))
 
     def __call__(self, sums: "Any", result: "Any") -> "Any":
-        kernels = self._kernels
-        check(kernels, sums, "the sums", self.size, "i")
-        check_result(kernels, result, "the output", self.size)
-        check_apart(kernels, sums, result)
-        kernels.requantize(self._job, sums, result, self._scratch)
+        if not self._signature.fits(sums, None, result):
+            self._signature.check(self._kernels, sums, None, result)
+        self._kernels.requantize(self._job, sums, result, self._scratch)
         return result

@@ -4,7 +4,7 @@ import struct
 from array import array
 
 from .. import backends, layout
-from ..direct.operands import check, check_apart, check_result, dimensions, each, int8, whole
+from ..direct.operands import Signature, dimensions, each, int8, whole
 from ..direct.program import (
     CONSTANTS,
     FLIP_SIGN,
@@ -106,8 +106,10 @@ class _Weighted:
         records = self._pack(plain, weights)
         fields["extreme"] = _fill_heads(records, plain, each(bias, count, "bias"), scales)
         steps = [_fastest(kind, fields, rows, scratch)]
-        sizes = (self.input_size, 0, self.output_size)
-        self._program = Program(self.backend, steps, sizes, records)
+        signature = Signature(
+            ("the input", self.input_size, "b"), None, ("the output", self.output_size, "b")
+        )
+        self._program = Program(self.backend, steps, signature, records)
 
     def _pack(self, layer: "Any", weights: "Any") -> "Any":
         """Channel records, in which each weight is stored plus 128."""
@@ -118,21 +120,14 @@ class _Weighted:
         first = after(RESULT, pitch - layout.whole_words(depth))
         steps = [copy((1, 1, count, depth), SOURCE, order, first, (0, 0, pitch, 1))]
         steps.append(lookup(size, RESULT, RESULT))
-        packer = Program(self.backend, steps, (count * depth, 0, size), FLIP_SIGN)
+        signature = Signature(("weights", count * depth, "b"), None, ("the records", size, "b"))
+        packer = Program(self.backend, steps, signature, FLIP_SIGN)
         if isinstance(weights, (list, tuple)):
             weights = array("b", (int8(weight, "a weight") for weight in weights))
-        check(packer.kernels, weights, "weights", count * depth)
-        records = allocate(size, "the layer's weights")
-        packer.run(weights, records)
-        return records
+        return packer.run(weights, None, allocate(size, "the layer's weights"))
 
     def __call__(self, source: "Any", result: "Any") -> "Any":
-        kernels = self._program.kernels
-        check(kernels, source, "the input", self.input_size)
-        check_result(kernels, result, "the output", self.output_size)
-        check_apart(kernels, source, result)
-        self._program.run(source, result)
-        return result
+        return self._program.run(source, None, result)
 
 
 def _fill_heads(records: "Any", layer: "Any", biases: "Any", scales: "Any") -> int:

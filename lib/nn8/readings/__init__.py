@@ -3,7 +3,7 @@
 from array import array
 
 from .. import backends, layout
-from ..direct.operands import check_result, each, listed, whole
+from ..direct.operands import Signature, check_result, each, listed, whole
 from ..direct.program import FLIP_SIGN, RESULT, SOURCE, SPARE, Program, float_step, lookup, step
 from ..memory import allocate
 
@@ -21,20 +21,23 @@ def _program(backend: str, port: "Any", kind: int, count: int) -> Program:
     """Converts `count` items to a port's type (QUANTIZE) or from it (DEQUANTIZE)."""
     if port.type not in _TYPECODES:
         raise ValueError(f"{port.name} holds {port.type}, which has no scale: use it as it is")
+    reals, items = ("the result", count, "f"), ("the tensor", count, _TYPECODES[port.type])
+    signature = (
+        Signature(reals, None, items) if kind == layout.QUANTIZE else Signature(items, None, reals)
+    )
     if port.type == "float32":
         move = step(layout.MOVE, 4 * count, SOURCE, RESULT, depth=1, entries=0)
-        return Program(backend, [move], (4 * count, 0, 4 * count))
-    sizes = (4 * count, 0, count) if kind == layout.QUANTIZE else (count, 0, 4 * count)
+        return Program(backend, [move], signature)
     scale, zero = port.scale, port.zero_point
     if port.type == "int8":
-        return Program(backend, [float_step(kind, count, SOURCE, RESULT, scale, zero)], sizes)
+        return Program(backend, [float_step(kind, count, SOURCE, RESULT, scale, zero)], signature)
     if kind == layout.QUANTIZE:
         steps = [float_step(kind, count, SOURCE, SPARE, scale, zero - 128)]
         steps.append(lookup(count, SPARE, RESULT))
     else:
         steps = [lookup(count, SOURCE, SPARE)]
         steps.append(float_step(kind, count, SPARE, RESULT, scale, zero - 128))
-    return Program(backend, steps, sizes, FLIP_SIGN, count)
+    return Program(backend, steps, signature, FLIP_SIGN, count)
 
 
 def _constants(values: "Any", channels: int, name: str) -> "Any":
@@ -113,7 +116,8 @@ class InputQuantizer:
                     reals[i] = readings[done + i]
             if self._normalize:
                 self._normalize(reals, size, self._biases, self._scales, self.channels)
-            self._program.run(reals, self._items, None, size * self._item_bytes)
+            self._program.shorten(size * self._item_bytes)
+            self._program.run(reals, None, self._items)
             at = RESULT + done * self._item_bytes * layout.SPACES
             kernels.store(spaces, at, self._items, size * self._item_bytes)
             done += size
@@ -131,14 +135,11 @@ class OutputDequantizer:
     def __call__(self, result: "Any" = None) -> "Any":
         """Fill an array('f') or a list, or else return a new list."""
         output = self._model.outputs[self._index]  # This raises while a Job is writing it.
-        count = len(output)
         if result is None:
-            result = [0.0] * count
-        if isinstance(result, list):
-            if len(result) != count:
-                raise ValueError(f"the result must hold {count} values, not {len(result)}")
-            result[:] = list(self(allocate(4 * count, "the result", "f")))
-        else:
-            check_result(self._program.kernels, result, "the result", count, "f")
-            self._program.run(output, result)
+            return list(self(allocate(4 * len(output), "the result", "f")))
+        if not isinstance(result, list):
+            return self._program.run(output, None, result)
+        if len(result) != len(output):
+            raise ValueError(f"the result must hold {len(output)} values, not {len(result)}")
+        result[:] = self()
         return result
