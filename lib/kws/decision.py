@@ -35,6 +35,8 @@ class Decision:
     ) -> None:
         if not (threshold > 0 and 1 <= average <= 100 and hold_off_ms >= 0):
             raise ValueError("need threshold > 0, average from 1 to 100 and hold_off_ms >= 0")
+        if threshold > 256 * scale:
+            raise ValueError("no score can reach that threshold: give a probability, such as 0.8")
         self._words = tuple(index for index, label in enumerate(labels) if is_word(label))
         # A probability's highest code counts as 1, as it does in microWakeWord's cutoffs.
         self._scale = (1 / 255 if scale == 1 / 256 else scale) / average

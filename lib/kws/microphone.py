@@ -1,7 +1,7 @@
 """What all microphones share: gain, offset, and counting what is lost or clipped."""
 
 from array import array
-from time import ticks_diff, ticks_ms
+from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 from nn8.plain import const
 

@@ -1,6 +1,6 @@
 """A loop at a fixed rate, and how well it keeps up."""
 
-from time import sleep_ms, sleep_us, ticks_add, ticks_diff, ticks_us
+from time import sleep_ms, sleep_us, ticks_add, ticks_diff, ticks_us  # type: ignore[attr-defined]
 
 
 class Ticker:

@@ -41,12 +41,12 @@ class WavFile(Source):
         self._file.close()
 
     def _is_due(self, count: int) -> bool:
-        now = time.ticks_ms()
+        now = time.ticks_ms()  # type: ignore[attr-defined]
         if self._due is None:
             self._due = now
-        if time.ticks_diff(now, self._due) < 0:
+        if time.ticks_diff(now, self._due) < 0:  # type: ignore[attr-defined]
             return False
-        self._due = time.ticks_add(self._due, count // 16)
+        self._due = time.ticks_add(self._due, count // 16)  # type: ignore[attr-defined]
         return True
 
     def _find_samples(self) -> int:

@@ -16,7 +16,7 @@ from nn8_host.running import run_records
 from nn8_host.targets import open_target
 from tabulate import tabulate
 
-from nn8_build import simulated_microphone
+from nn8_build.simulated_microphone import WiredPico, i2s_readings
 from nn8_build.steps import ROOT, main
 
 BOARD_CODE = Path(__file__).with_name("board")
@@ -58,8 +58,8 @@ def measure_ticks(case: Case, shared: Path) -> dict[str, Any]:
     if job["load"]:
         files["model.nn8"] = load_model(shared / case.model, case.stream)
     script = (BOARD_CODE / "ticks.py").read_text()
-    readings = simulated_microphone.i2s_readings(samples)
-    return json.loads(simulated_microphone.play(script, readings, files).stdout)
+    with WiredPico(i2s_readings(samples)) as pico:
+        return json.loads(pico.run(script, files).stdout)
 
 
 def _parts_table(shared: Path) -> str:

@@ -3,7 +3,6 @@
 import json
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +14,6 @@ from nn8_build.pico_emulator import SOURCES
 
 I2S_PINS = (16, 17, 18)
 ADC_PIN = 26
-
-
-@dataclass
-class Played:
-    stdout: str
-    files: dict[str, bytes]
-    times: NDArray[np.float64]  # Seconds into the recording, every 10 ms.
-    duties: NDArray[np.float64]  # At each of those times, for each watched pin.
 
 
 def i2s_readings(samples: Samples, gain: float = 16, offset: float = 0) -> NDArray[np.int32]:
@@ -40,30 +31,35 @@ def adc_readings(samples: Samples, offset: float = 0) -> NDArray[np.int32]:
     return np.rint(samples / 16 + 2048 * (1 + offset) + noise).clip(0, 4095).astype(np.int32)
 
 
-def play(
-    script: str,
-    readings: NDArray[np.int32],
-    files: Mapping[str, bytes] | None = None,
-    fetch: Sequence[str] = (),
-    adc: bool = False,
-    watch: Sequence[int] = (),
-    buttons: Mapping[int, float | None] | None = None,
-) -> Played:
+class WiredPico(PicoTarget):
     """The recording starts when the microphone does, and its last reading then stays on the wire.
 
     `buttons` are pins that are high until so many seconds into the recording, or for ever.
     """
-    with tempfile.TemporaryDirectory() as scratch:
-        recording, log = Path(scratch, "readings"), Path(scratch, "log.json")
+
+    def __init__(
+        self,
+        readings: NDArray[np.int32],
+        adc: bool = False,
+        watch: Sequence[int] = (),
+        buttons: Mapping[int, float | None] | None = None,
+    ) -> None:
+        self._scratch = tempfile.TemporaryDirectory()
+        recording, self._log = Path(self._scratch.name, "readings"), Path(self._scratch.name, "log")
         recording.write_bytes(readings.astype("<i4").tobytes())
         options = {
             "readings": str(recording),
-            "log": str(log),
+            "log": str(self._log),
             "watch": list(watch),
             "buttons": {pin: at and at * SAMPLE_RATE for pin, at in (buttons or {}).items()},
             **({"adc": ADC_PIN} if adc else {"i2s": I2S_PINS}),
         }
-        with PicoTarget(SOURCES / "microphone.mjs", options) as pico:
-            result = pico.run(script, files, fetch=fetch)
-        rows = np.array(json.loads(log.read_text()), float)
-    return Played(result.stdout, result.files, rows[:, 0] / SAMPLE_RATE, rows[:, 1:])
+        super().__init__(SOURCES / "microphone.mjs", options)
+
+    def duties(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """Seconds into the recording, every 10 ms of the last run, and each watched pin's duty."""
+        rows = np.array(json.loads(self._log.read_text()), float)
+        return rows[:, 0] / SAMPLE_RATE, rows[:, 1:]
+
+    def close(self) -> None:
+        self._scratch.cleanup()

@@ -2,7 +2,7 @@
 
 import gc
 import json
-from time import ticks_diff, ticks_us
+from time import ticks_diff, ticks_us  # type: ignore[attr-defined]
 
 import kws
 
@@ -28,7 +28,7 @@ def measure(ticks: int, driver: "Any") -> "dict[str, object]":
     with timed(driver)(16, 17, 18) as microphone:
         listener = kws.Listener(microphone)
         ticker = kws.Ticker(20)
-        words = [None] * ticks
+        words = [""] * ticks
         microphone.capture()
         microphone.capture_us = 0
         gc.collect()

@@ -2,9 +2,12 @@
 
 import io
 import json
+import os
 import wave
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,13 +21,13 @@ from nn8_host.audio.reading import SAMPLE_RATE, Samples
 from nn8_host.errors import Refusal
 from nn8_host.labels import read_labels
 from nn8_host.models import open_model
-from nn8_host.targets import open_target
+from nn8_host.targets import Target, open_target
 
 BOARD_CODE = Path(__file__).with_name("board")
 QUIET_MS = 1000
 WINDOW_SAMPLES = 480
 # How much audio goes to a target at a time. A Pico has 1.4 MB for files.
-BATCH_SAMPLES = {"unix": 30_000_000}
+BATCH_SAMPLES = 2_000_000
 BOARD_BATCH_SAMPLES = 300_000
 
 
@@ -71,12 +74,9 @@ def trace(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[Trac
     """Each clip heard afresh by the listener at 20 Hz, with quiet before and after it."""
     loaded = inspect(model)
     row = np.dtype([("ms", "<u2"), ("scores", loaded.output_info[0].type, (len(loaded.output),))])
-    # Not zeros, which no microphone gives, and after which any hiss would be a sudden sound.
-    quiet = np.random.default_rng(0).normal(size=QUIET_MS * SAMPLE_RATE // 1000).round()
-    padded = (
-        np.concatenate([quiet, clip, quiet], dtype=np.int16, casting="unsafe") for clip in clips
-    )
-    tables = [np.frombuffer(result, row) for result in _run("trace", model, padded, on)]
+    tables = [
+        np.frombuffer(result, row) for result in _run("trace", model, map(with_quiet, clips), on)
+    ]
     return [Trace(rows["ms"].cumsum(dtype=int) - QUIET_MS, rows["scores"]) for rows in tables]
 
 
@@ -100,6 +100,12 @@ def classify(model: bytes, clips: Iterable[Samples], on: str = "unix") -> list[i
     length = WINDOW_SAMPLES + (frames - 1) * settings["step_ms"] * SAMPLE_RATE // 1000
     results = _run("scores", model, (_one_window(clip, length) for clip in clips), on)
     return [int(np.frombuffer(result, loaded.output_info[0].type).argmax()) for result in results]
+
+
+def with_quiet(clip: Samples) -> Samples:
+    # Not zeros, which no microphone gives, and after which any hiss would be a sudden sound.
+    quiet = np.random.default_rng(0).normal(size=QUIET_MS * SAMPLE_RATE // 1000).round()
+    return np.concatenate([quiet, clip, quiet], dtype=np.int16, casting="unsafe")
 
 
 def wav_bytes(samples: Samples) -> bytes:
@@ -131,18 +137,29 @@ def _run(
     on: str,
     settings: dict[str, Any] | None = None,
 ) -> list[bytes]:
-    results = []
-    with open_target(on) as target:
-        for batch in _batches(clips, BATCH_SAMPLES.get(on, BOARD_BATCH_SAMPLES)):
-            files = {f"{index}.wav": wav_bytes(clip) for index, clip in enumerate(batch)}
-            files["model.nn8"] = model
-            job = {"task": task, "clips": len(batch), "settings": settings or {}}
-            files["job.json"] = json.dumps(job).encode()
-            script = (BOARD_CODE / "hear.py").read_text()
-            done = target.run(script, files, fetch=["results"], timeout=None)
-            ends = pairwise([0, *map(int, done.stdout.split())])
-            results += [done.files["results"][start:end] for start, end in ends]
+    job = {"task": task, "settings": settings or {}}
+    is_here = on == "unix"
+    workers = (os.cpu_count() or 1) if is_here else 1
+    batches = _batches(clips, BATCH_SAMPLES if is_here else BOARD_BATCH_SAMPLES)
+    with open_target(on) as target, ThreadPoolExecutor(workers) as pool:
+        hear = partial(_run_batch, target, job, model)
+        # The first goes alone, since it may have the library to compile.
+        results = hear(next(batches, []))
+        while group := list(islice(batches, workers)):
+            results += chain.from_iterable((pool.map if is_here else map)(hear, group))
     return results
+
+
+def _run_batch(
+    target: Target, job: dict[str, Any], model: bytes, batch: list[Samples]
+) -> list[bytes]:
+    files = {f"{index}.wav": wav_bytes(clip) for index, clip in enumerate(batch)}
+    files["model.nn8"] = model
+    files["job.json"] = json.dumps(job | {"clips": len(batch)}).encode()
+    script = (BOARD_CODE / "hear.py").read_text()
+    done = target.run(script, files, fetch=["results"], timeout=None)
+    ends = pairwise([0, *map(int, done.stdout.split())])
+    return [done.files["results"][start:end] for start, end in ends]
 
 
 def _batches(clips: Iterable[Samples], limit: int) -> Iterator[list[Samples]]:

@@ -1,5 +1,6 @@
 """Any usual recording as the samples that a board's microphone would give."""
 
+import os
 from pathlib import Path
 
 import numpy as np
@@ -20,10 +21,13 @@ Samples = NDArray[np.int16]
 
 def read_audio(path: Path | str) -> Samples:
     """16 kHz mono. Channels are averaged. A file that is so already comes back unchanged."""
+    open(path, "rb").close()  # The system says more clearly than libsndfile why it cannot.
+    if Path(path).suffix.lower() == ".raw":
+        raise Refusal(f"{path} has no header to give its rate and format; save it as WAV")
     try:
-        with open(path, "rb") as file, soundfile.SoundFile(file) as sound:
+        with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as sound:
             if sound.frames > LONGEST_HOURS * 3600 * sound.samplerate:
-                raise Refusal(f"{path} is longer than {LONGEST_HOURS} hours; split it")
+                raise Refusal(f"{path} says that it is longer than {LONGEST_HOURS} hours; split it")
             samples = _resampled(sound)
     except soundfile.LibsndfileError as error:
         raise Refusal(
@@ -51,7 +55,7 @@ def _resampled(sound: soundfile.SoundFile) -> Samples:
     pieces = []
     while True:
         block = sound.read(1 << 18, dtype="float32", always_2d=True)
-        mono = np.nan_to_num(block.mean(axis=1))
+        mono = np.nan_to_num(block).clip(-1, 1).mean(axis=1)
         if sound.samplerate != SAMPLE_RATE:
             mono = resampler.resample_chunk(mono, last=not len(block))
         pieces.append(np.clip(np.rint(mono * 32768), -32768, 32767).astype(np.int16))

@@ -1,7 +1,7 @@
 """Runs on a board for `nn8 listen --microphone`: prints one line of JSON for each word."""
 
 import json
-from time import ticks_diff, ticks_ms
+from time import ticks_diff, ticks_ms  # type: ignore[attr-defined]
 
 import kws
 
