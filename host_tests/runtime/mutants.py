@@ -43,6 +43,7 @@ def attempt(number, data):
         with open("noise", "rb") as noise:
             noise.readinto(tensor)
     del fences[:]
+    model._guard_views()  # Or run() would keep the old addresses.
     fence(model._spaces)
     model.run()
     if model._frame:

@@ -65,11 +65,12 @@ typedef struct {
 static mp_obj_t call_bound(mp_obj_t self, size_t n_args, size_t n_kw, const mp_obj_t *args) {
     const bound_run *bound = MP_OBJ_TO_PTR(self);
     mp_buffer_info_t data;
+    int has_data = n_args && args[0] != mp_const_none;
     if (*bound->guarded || n_kw || n_args > 1 ||
-        (n_args && !(mp_get_buffer(args[0], &data, MP_BUFFER_READ) && data.len == bound->input_size))) {
+        (has_data && !(mp_get_buffer(args[0], &data, MP_BUFFER_READ) && data.len == bound->input_size))) {
         return mp_call_function_n_kw(bound->arguments[5], n_args, n_kw, args);
     }
-    if (n_args) {
+    if (has_data) {
         nn8_move(bound->input, data.buf, data.len);
     }
     nn8_run(bound->steps, bound->step_bytes >> 2, bound->spaces, 0);
