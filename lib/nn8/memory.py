@@ -33,8 +33,9 @@ def allocate(size: int, purpose: str, typecode: str = "") -> "Any":
     try:
         if not typecode:
             return bytearray(size)
-        length = size if typecode in "bB" else (size + 3) // 4
-        return array(typecode, _Blank(length)) or array(typecode, [0]) * length
+        width = 1 if typecode in "bB" else 4
+        length = (size + width - 1) // width
+        return array(typecode, _Blank(length)) or array(typecode, bytes(length * width))
     except MemoryError:
         pass
     raise MemoryError(
