@@ -77,7 +77,9 @@ def deploy(
 
 def _try_native(board: Connection, test: SelfTest, files: list[str], report: Report) -> None:
     root = report.facts.root
-    imports = "".join(f"; import {name.partition('.')[0]}" for name in files)
+    # The optional modules would only take RAM from the models under test.
+    modules = (name.partition(".")[0] for name in files)
+    imports = "".join(f"; import {module}" for module in modules if module in ("_nn8", "_kws"))
     preamble = f"sys.path.append('{root}/{_TRIAL}'){imports}"
     try:
         report.outcomes = test.run(board, root, preamble, guarded=True)
