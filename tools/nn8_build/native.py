@@ -12,7 +12,13 @@ from nn8_build import micropython
 from nn8_build.steps import BUILD, ROOT, digest, lock, main, run
 
 SOURCES = ROOT / "native_modules"
-MODULES = {"_nn8": "engine", "_kws": "frontend", "_q16": "fixed", "_nn8_sums": "sums", "_nn8_operands": "operands"}
+MODULES = {
+    "_nn8": "engine",
+    "_kws": "frontend",
+    "_q16": "fixed",
+    "_nn8_sums": "sums",
+    "_nn8_operands": "operands",
+}
 # One .mpy cannot call another, so it links what it needs of the engine again.
 _BORROWED = {"_nn8_sums": ["engine/cpu/**/*", "engine/arithmetic.c", "engine/copy.c"]}
 
