@@ -50,7 +50,7 @@ def test_nothing_fires_while_the_front_end_settles():
 
 
 def test_the_score_is_the_mean():
-    decision = Decision(["go"], 1 / 256, 0, 0.5, 2, 0)
+    decision = Decision(["go"], 1 / 256, 0, 0.5, 2, 0, signed=False)
     assert [decision.update([score], 500) for score in (0, 102, 204)] == [-1, -1, 0]
     assert decision.score == pytest.approx(0.6)
 

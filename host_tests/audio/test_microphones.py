@@ -100,8 +100,8 @@ for _ in range(50):
     ticker.wait()
     print(listener.poll() or "", end="")
 """
-    with wire(wired_pico, ADC, say("stop"), offset=-0.2) as pico:
-        assert pico.run(script).stdout == "stop"
+    with wire(wired_pico, ADC, say("yes"), offset=-0.2) as pico:
+        assert pico.run(script).stdout == "yes"
 
 
 def test_reopening_uses_up_nothing_and_spares_other_state_machines(wired_pico):

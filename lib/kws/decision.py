@@ -4,9 +4,15 @@ from array import array
 
 from kws import labels_of
 
+try:
+    from kws.totals_viper import slide_totals
+except (ImportError, ValueError, SyntaxError):
+    from kws.totals import slide_totals
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from nn8 import Model
 
@@ -32,19 +38,23 @@ class Decision:
         threshold: float,
         average: int,
         hold_off_ms: int,
+        signed: bool = True,
     ) -> None:
         if not (threshold > 0 and 1 <= average <= 100 and hold_off_ms >= 0):
             raise ValueError("need threshold > 0, average from 1 to 100 and hold_off_ms >= 0")
         if threshold > 256 * scale:
             raise ValueError("no score can reach that threshold: give a probability, such as 0.8")
-        self._words = tuple(index for index, label in enumerate(labels) if is_word(label))
+        self._words = array("H", [index for index, label in enumerate(labels) if is_word(label)])
+        self._count, self._sign = len(self._words), 128 if signed else 0
         # A probability's highest code counts as 1, as it does in microWakeWord's cutoffs.
         self._scale = (1 / 255 if scale == 1 / 256 else scale) / average
-        self._zero_point = zero_point
-        self._least_total = max(1, int(threshold / self._scale + 0.99))
+        self._zero = zero_point + self._sign
+        self._zero_total = average * self._zero
+        self._least_total = self._zero_total + max(1, int(threshold / self._scale + 0.99))
         self._hold_off_ms = int(hold_off_ms)
         self._totals = array("i", bytes(4 * len(labels)))
-        self._history = array("h", bytes(2 * average * len(self._words)))
+        self._history = bytearray(average * self._count)
+        self._history_size = len(self._history)
         self.reset()
 
     @classmethod
@@ -63,26 +73,32 @@ class Decision:
             settings.get("threshold", 0.8) if threshold is None else threshold,
             settings.get("average", 3) if average is None else average,
             settings.get("hold_off_ms", 750) if hold_off_ms is None else hold_off_ms,
+            info.type == "int8",
         )
 
     def reset(self) -> None:
         for index in range(len(self._history)):
-            self._history[index] = self._zero_point
+            self._history[index] = self._zero
         for index in range(len(self._totals)):
-            self._totals[index] = 0
-        self._oldest = self._wait_ms = self._fired_total = 0
+            self._totals[index] = self._zero_total
+        self._oldest = self._wait_ms = 0
+        self._fired_total = self._zero_total
         self._held = -1
         self._settling_ms = _SETTLING_MS
 
     @property
     def score(self) -> float:
         """The mean score of the last word to fire."""
-        return self._fired_total * self._scale
+        return (self._fired_total - self._zero_total) * self._scale
 
-    def update(self, scores: "Sequence[int]", elapsed_ms: int) -> int:
+    def update(self, scores: "Any", elapsed_ms: int) -> int:
         """Take the next result. Returns the index of the word that fires, or -1."""
-        self._add(scores)
-        best = self._best()
+        best = self._slide(scores)
+        self._oldest += self._count
+        if self._oldest == self._history_size:
+            self._oldest = 0
+        if best >= 0 and self._totals[best] < self._least_total:
+            best = -1
         if self._held >= 0 and self._totals[self._held] < self._least_total:
             self._held = -1
         if self._wait_ms > 0:
@@ -95,20 +111,7 @@ class Decision:
         self._held, self._fired_total, self._wait_ms = best, self._totals[best], self._hold_off_ms
         return best
 
-    def _add(self, scores: "Sequence[int]") -> None:
-        slot, index = self._oldest, len(self._words)
-        while index:
-            index -= 1
-            word = self._words[index]
-            self._totals[word] += scores[word] - self._history[slot]
-            self._history[slot] = scores[word]
-            slot += 1
-        self._oldest = slot % (len(self._history) or 1)
-
-    def _best(self) -> int:
-        """The word with the highest mean, if that reaches the threshold."""
-        best, most = -1, self._least_total - 1
-        for word in self._words:
-            if self._totals[word] > most:
-                best, most = word, self._totals[word]
-        return best
+    def _slide(self, scores: "Any") -> int:
+        return slide_totals(
+            self._totals, self._history, self._oldest, scores, self._sign, self._words, self._count
+        )

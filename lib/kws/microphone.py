@@ -32,7 +32,7 @@ class Microphone(Source):
         if not 0.25 <= gain <= 64 or not 20 <= buffer_ms <= 2000:
             raise ValueError("gain must be from 0.25 to 64, and buffer_ms from 20 to 2000")
         super().__init__(16 * buffer_ms)
-        self.gain = gain
+        self.gain, self._buffer_ms = gain, buffer_ms
         self.clipped = self.flat = 0
         self.words = array("I", bytes(4 * self.capacity))
         flip = 1 << (bits - 1) if signed else 0
@@ -63,16 +63,19 @@ class Microphone(Source):
 
     def _count_lost(self, elapsed_ms: int, captured: int) -> None:
         """Drivers drop audio without a word, so only the clock can tell."""
-        spoken = 16 * min(elapsed_ms, 600_000)
-        if spoken > self.capacity:
+        if elapsed_ms > self._buffer_ms:
+            spoken = 16 * min(elapsed_ms, 600_000)
             self.lost = min(self.lost + max(spoken - captured, 0), _MOST_COUNTED)
 
     def _convert(self, count: int, samples: "array[int]") -> None:
         conditioner = self._conditioner
         self._condition(conditioner, self.words, count, samples)
-        self.clipped = min(self.clipped + conditioner[_CLIPPED], _MOST_COUNTED)
-        self.flat = 0 if conditioner[_CHANGES] else min(self.flat + count, _MOST_COUNTED)
-        self._awake = self._awake or not self.flat
+        if conditioner[_CLIPPED]:
+            self.clipped = min(self.clipped + conditioner[_CLIPPED], _MOST_COUNTED)
+        if conditioner[_CHANGES]:
+            self.flat, self._awake = 0, True
+        else:
+            self.flat = min(self.flat + count, _MOST_COUNTED)
 
     @property
     def offset(self) -> float:

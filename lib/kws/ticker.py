@@ -21,15 +21,15 @@ class Ticker:
         """Clear the figures. The grid starts at the next `wait`."""
         self.ticks = self.missed = self.worst_us = 0
         self._started = False
-        self._woken = self._deadline = self._carry = 0
+        self._woken = self._ended = self._deadline = self._carry = 0
         # In whole seconds and the rest, because a large integer would allocate.
-        self._busy_s = self._busy_us = self._idle_s = self._idle_us = 0
+        self._busy_s = self._busy_us = self._all_s = self._all_us = 0
 
     @property
     def busy(self) -> float:
         """The share of the time that was spent outside `wait`."""
         busy = self._busy_s + self._busy_us / 1e6
-        return busy and busy / (busy + self._idle_s + self._idle_us / 1e6)
+        return busy and busy / (self._all_s + self._all_us / 1e6)
 
     def wait(self) -> bool:
         """Sleep until the next tick. If that is overdue, return False at once."""
@@ -38,7 +38,7 @@ class Ticker:
             # sleep_ms lets the CPU rest, but is coarse.
             sleep_ms(max(self._left_us() // 1000 - 1, 0))
             sleep_us(self._left_us())
-        self._begin_tick()
+        self._woken = ticks_us()
         return on_time
 
     async def wait_async(self) -> bool:
@@ -47,25 +47,35 @@ class Ticker:
 
         on_time = self._end_tick()
         await asyncio.sleep_ms((self._left_us() + 999) // 1000)  # type: ignore[attr-defined]
-        self._begin_tick()
+        self._woken = ticks_us()
         return on_time
 
     def _left_us(self) -> int:
         return max(ticks_diff(self._deadline, ticks_us()), 0)
 
     def _end_tick(self) -> bool:
+        """All the accounts are done here, so that the next tick starts as soon as it is due."""
         now = ticks_us()
         if not self._started:
             self._started = True
-            self._woken = self._deadline = now
+            self._ended = self._deadline = now
             return True
-        busy = ticks_diff(now, self._woken)
-        self._woken = now
-        self.ticks += 1
-        self.worst_us = max(self.worst_us, busy)
-        self._busy_s += (self._busy_us + busy) // 1_000_000
-        self._busy_us = (self._busy_us + busy) % 1_000_000
+        self._count(ticks_diff(now, self._woken), ticks_diff(now, self._ended))
+        self._ended = now
+        self._advance()
         return ticks_diff(self._deadline, now) >= 0 or self._skip_to(now)
+
+    def _count(self, busy_us: int, all_us: int) -> None:
+        self.ticks += 1
+        if busy_us > self.worst_us:
+            self.worst_us = busy_us
+        self._busy_us += busy_us
+        self._all_us += all_us
+        if self._all_us >= 1_000_000:
+            self._busy_s += self._busy_us // 1_000_000
+            self._busy_us %= 1_000_000
+            self._all_s += self._all_us // 1_000_000
+            self._all_us %= 1_000_000
 
     def _skip_to(self, now: int) -> bool:
         """Leave the deadline at the last one that has passed."""
@@ -74,14 +84,6 @@ class Ticker:
             self.missed += 1
             self._advance()
         return False
-
-    def _begin_tick(self) -> None:
-        now = ticks_us()
-        idle = self._idle_us + ticks_diff(now, self._woken)
-        self._idle_s += idle // 1_000_000
-        self._idle_us = idle % 1_000_000
-        self._woken = now
-        self._advance()
 
     def _advance(self) -> None:
         self._carry += self._remainder

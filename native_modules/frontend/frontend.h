@@ -66,7 +66,7 @@ typedef struct {
     int32_t gain; // Q8.
     int32_t offset; // The readings' running mean, Q10; 0 until the first arrives.
     int32_t clipped; // How many samples of the last call were.
-    uint32_t changes; // The bits that differed among that call's readings.
+    uint32_t changes; // Not 0 if that call's readings differed.
 } kws_conditioner;
 
 // Returns the number of frames written.

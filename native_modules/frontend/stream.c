@@ -36,23 +36,32 @@ int kws_feed(kws_state *state, const kws_tables *tables, const int16_t *samples,
     }
 }
 
+static uint32_t reading_of(const kws_conditioner *conditioner, uint32_t word) {
+    return (word >> conditioner->shift & conditioner->mask) ^ conditioner->flip;
+}
+
 void kws_condition(kws_conditioner *conditioner, const uint32_t *words, int count, int16_t *samples) {
-    kws_conditioner c = *conditioner;
-    uint32_t first = count ? (words[0] >> c.shift & c.mask) ^ c.flip : 0;
-    c.clipped = c.changes = 0;
-    if (c.offset == 0) {
-        c.offset = first << 10;
+    conditioner->clipped = conditioner->changes = 0;
+    if (count == 0) {
+        return;
     }
-    for (int i = 0; i < count; i++) {
-        uint32_t reading = (words[i] >> c.shift & c.mask) ^ c.flip;
-        int32_t centred = (int32_t)reading - (c.offset >> 10), sample = centred * c.gain >> 8;
-        c.offset += centred;
-        c.changes |= reading ^ first;
-        if (sample != (int16_t)sample || reading - 1 >= c.mask - 1) {
-            c.clipped++;
+    uint32_t first = reading_of(conditioner, words[0]);
+    for (int i = 1; i < count && !conditioner->changes; i++) {
+        conditioner->changes = reading_of(conditioner, words[i]) ^ first;
+    }
+
+    uint32_t shift = conditioner->shift, mask = conditioner->mask, flip = conditioner->flip;
+    int32_t gain = conditioner->gain, offset = conditioner->offset ? conditioner->offset : (int32_t)first << 10;
+    const uint32_t *end = words + count;
+    do {
+        uint32_t reading = (*words++ >> shift & mask) ^ flip;
+        int32_t centred = (int32_t)reading - (offset >> 10), sample = centred * gain >> 8;
+        offset += centred;
+        if (__builtin_expect(sample != (int16_t)sample || reading == 0 || reading == mask, 0)) {
+            conditioner->clipped++;
             sample = clamp(sample, -32768, 32767);
         }
-        samples[i] = (int16_t)sample;
-    }
-    *conditioner = c;
+        *samples++ = (int16_t)sample;
+    } while (words != end);
+    conditioner->offset = offset;
 }
