@@ -53,7 +53,7 @@ static const int8_t *staged_window(const strips *s, const int8_t *plain) {
 }
 
 static NN8_NOINLINE void fill_lane(const strips *s, int32_t index, const int8_t *window) {
-    nn8_word *lane = nn8_lane(s->panel, s->quads, index);
+    void *lane = nn8_lane(s->panel, s->quads, index);
     if (window && window - s->part->source <= s->last_direct) {
         nn8_widen(lane, window, s->line_quads, s->lines, s->line_step);
     } else {

@@ -30,7 +30,10 @@ _ARCH_FLAGS = {
     "x64": "",
     "armv6m": "-mthumb -mcpu=cortex-m0plus",
     "armv7emsp": "-mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
-    "rv32imc": "-march=rv32imc -mabi=ilp32 -mno-relax -specs=picolibc.specs",
+    "rv32imc": (
+        "-march=rv32imc -mabi=ilp32 -mno-relax -specs=picolibc.specs "
+        "-freorder-blocks-algorithm=simple -fno-schedule-insns"  # Smaller, and no slower.
+    ),
     "xtensawin": "-DNN8_MAC16",
     "xtensawin-s2": "",
 }

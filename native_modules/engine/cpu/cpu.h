@@ -1,5 +1,5 @@
-// The inner loops: all that a CPU has to supply. portable.c has each one in plain C, and leaves out
-// those for which the CPU's section below defines NN8_OWN_<NAME>.
+// The inner loops: all that a CPU has to supply. The files beside this one have each in plain C, and
+// leave out those for which the CPU's section below defines NN8_OWN_<NAME>.
 //
 // A quad is four int8 values. Widened, it is two words, whose content is the CPU's own business.
 // Stored weights are unsigned: each is the weight plus 128. Sums wrap at 32 bits. Pointers are
@@ -14,7 +14,7 @@
 // Plain C, whatever the CPU.
 #elif defined(__ARM_ARCH_6M__)
 #define NN8_ARMV6M
-#define NN8_LANE_STEP 4
+#define NN8_LANE_BYTES 4
 #define NN8_DENSE_QUADS 32
 #define NN8_OWN_WIDEN
 #define NN8_OWN_DOT
@@ -28,12 +28,40 @@
 #define NN8_OWN_BLEND
 #define NN8_OWN_MOVE_BLOCKS
 #define NN8_OWN_MOVE_SHORT_LINES
+#elif defined(__XTENSA__) && defined(NN8_MAC16)  // The ESP32 and the S3, but not the S2.
+#define NN8_XTENSA_MAC16
+#define NN8_LANE_BYTES 0
+#define NN8_OWN_WIDEN
+#define NN8_OWN_DOT
+#define NN8_OWN_SLIDE
+#define NN8_OWN_DENSE
+#define NN8_OWN_FILTER_3X3
+#elif defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && defined(__GNUC__)
+#define NN8_ARM_DSP
+#define NN8_LANE_BYTES 4
+#define NN8_TILE_VECTORS 2
+#define NN8_OWN_WIDEN
+#define NN8_OWN_STAGE
+#define NN8_OWN_THIN_TILE
+#define NN8_OWN_DENSE
+#define NN8_OWN_FILTER_3X3
+#elif defined(__riscv_mul) && __riscv_xlen == 32 && !defined(__riscv_32e)
+#define NN8_RV32
+#define NN8_TILE_VECTORS 4
+#elif defined(__SSE2__) && defined(__GNUC__)
+#define NN8_SSE2
+#define NN8_LANE_BYTES 4
+#define NN8_TILE_VECTORS 4
+#define NN8_OWN_WIDEN
+#define NN8_OWN_STAGE
+#define NN8_OWN_THIN_TILE
+#define NN8_OWN_DENSE
 #endif
 
-#ifndef NN8_LANE_STEP
-// A panel holds lanes in groups of four, each lane a list of widened quads. A step of 1 keeps a
-// lane's words together, and a step of 4 interleaves the words of a group.
-#define NN8_LANE_STEP 1
+#ifndef NN8_LANE_BYTES
+// A panel holds lanes in groups of four, each lane a list of widened quads. A group's lanes take
+// turns, this many bytes each. With 0, each lane's words stay together.
+#define NN8_LANE_BYTES 2
 #endif
 
 #ifndef NN8_DENSE_QUADS
@@ -46,13 +74,22 @@
 
 #include "../arithmetic.h"
 
-static inline nn8_word *nn8_lane(nn8_word *panel, int32_t quads, int32_t lane) {
-    return NN8_LANE_STEP == 1 ? panel + 2 * quads * lane : panel + 2 * quads * (lane & -4) + (lane & 3);
+// Goes before a loop with a small, constant count.
+#ifdef __GNUC__
+#define NN8_UNROLLED _Pragma("GCC unroll 8")
+#else
+#define NN8_UNROLLED
+#endif
+
+#define NN8_AFTER(type, pointer, bytes) ((type *)((uintptr_t)(pointer) + (intptr_t)(bytes)))
+
+static inline void *nn8_lane(nn8_word *panel, int32_t quads, int32_t lane) {
+    return (uint8_t *)panel + 8 * quads * (NN8_LANE_BYTES ? lane & -4 : lane) + NN8_LANE_BYTES * (lane & 3);
 }
 
 // Widen `lines` lines of `quads` quads each, one after another, into a lane. `from` and
-// `line_step` may be unaligned.
-void nn8_widen(nn8_word *lane, const int8_t *from, int32_t quads, int32_t lines, int32_t line_step);
+// `line_step` may be unaligned. A panel's lanes must be widened in order.
+void nn8_widen(void *lane, const int8_t *from, int32_t quads, int32_t lines, int32_t line_step);
 
 // sums[channel * whole_words(lanes) + lane] = that channel's weights . that lane.
 // Lanes beyond the last, up to a whole group, hold anything and may be computed.

@@ -1,166 +1,83 @@
-// The inner loops in plain C. A widened quad is four int16 values, in order.
+// The inner loops of depthwise layers, pooling, addition and copies, in plain C.
 
-#include "../layout.h"
 #include "cpu.h"
-
-#define AFTER(type, pointer, bytes) ((type *)((uintptr_t)(pointer) + (intptr_t)(bytes)))
-#define CHUNK 128  // Weights are widened this many at a time.
-
-#ifndef NN8_OWN_WIDEN
-void nn8_widen(nn8_word *lane, const int8_t *from, int32_t quads, int32_t lines, int32_t line_step) {
-    nn8_half *to = (nn8_half *)lane;
-    for (int32_t line = 0; line < lines; line++, to += 4 * quads) {
-        for (int32_t i = 0; i < 4 * quads; i++) {
-            to[i] = from[line * line_step + i];
-        }
-    }
-}
-#endif
-
-#if !defined(NN8_OWN_DOT) || !defined(NN8_OWN_SLIDE)
-// Four lanes at once, so that each value of the vector is loaded once for four products.
-static inline void dot_group(nn8_int *sums, int32_t sum_step, const nn8_half *lane, int32_t length,
-                             const nn8_half *vector, int32_t count, int add) {
-    uint32_t a = 0, b = 0, c = 0, d = 0;
-    for (int32_t i = 0; i < count; i++) {
-        int32_t value = vector[i];
-        a += value * lane[i];
-        b += value * lane[length + i];
-        c += value * lane[2 * length + i];
-        d += value * lane[3 * length + i];
-    }
-    sums[0] = a + (add ? sums[0] : 0);
-    sums[sum_step] = b + (add ? sums[sum_step] : 0);
-    sums[2 * sum_step] = c + (add ? sums[2 * sum_step] : 0);
-    sums[3 * sum_step] = d + (add ? sums[3 * sum_step] : 0);
-}
-#endif
-
-#ifndef NN8_OWN_DOT
-void nn8_dot(const nn8_dot_job *job) {
-    const nn8_half *panel = (const nn8_half *)job->panel;
-    int32_t length = 4 * job->quads, lanes = nn8_whole_words(job->lanes);
-    nn8_half vector[CHUNK];
-    for (int32_t channel = 0; channel < job->channels; channel++) {
-        const uint8_t *weights = job->weights + channel * job->weight_step;
-        for (int32_t done = 0; done < length; done += CHUNK) {
-            int32_t count = nn8_min(CHUNK, length - done);
-            for (int32_t i = 0; i < count; i++) {
-                vector[i] = weights[done + i] - 128;
-            }
-            for (int32_t lane = 0; lane < lanes; lane += 4) {
-                nn8_int *sums = job->sums + channel * lanes + lane;
-                dot_group(sums, 1, panel + lane * length + done, length, vector, count, done);
-            }
-        }
-    }
-}
-#endif
-
-#ifndef NN8_OWN_SLIDE
-void nn8_slide(const nn8_slide_job *job) {
-    nn8_word column[NN8_MOST_NARROW_BYTES / 2];
-    const int8_t *padding = (const int8_t *)&job->padding;
-    int32_t line = job->line_quads, length = 4 * job->quads;
-    if (job->above) {
-        nn8_widen(column, padding, 1, job->above * line, 0);
-    }
-    if (job->inside) {
-        nn8_widen(column + 2 * job->above * line, job->from, line, job->inside, job->line_step);
-    }
-    if (job->below) {
-        nn8_widen(column + 2 * (job->above + job->inside) * line, padding, 1, job->below * line, 0);
-    }
-    for (int32_t window = 0; window < job->windows; window++) {
-        const nn8_half *vector = (const nn8_half *)column + 4 * window * job->advance;
-        for (int32_t lane = 0; lane < job->lanes; lane += 4) {
-            const nn8_half *weights = (const nn8_half *)job->panel + lane * length;
-            nn8_int *sums = job->sums + lane * job->windows + window;
-            dot_group(sums, job->windows, weights, length, vector, length, 0);
-        }
-    }
-}
-#endif
-
-#ifndef NN8_OWN_DENSE
-void nn8_dense(const nn8_dense_job *job) {
-    const int8_t *input = job->input;
-    for (int32_t channel = 0; channel < job->channels; channel++) {
-        const uint8_t *weights = job->weights + channel * job->weight_step;
-        uint32_t sum = *AFTER(const nn8_int, job->starts, channel * job->start_step);
-        for (int32_t i = 0; i < 4 * job->quads; i++) {
-            sum += input[i] * (weights[i] - 128);
-        }
-        job->sums[channel] = sum;
-    }
-}
-#endif
-
-#ifndef NN8_OWN_REQUANTIZE
-void nn8_requantize(const nn8_requantize_job *job) {
-    int32_t zero_point = job->zero_point, count = job->count, step = job->result_step;
-    int32_t low = job->low - zero_point, high = job->high - zero_point;
-    for (int32_t run = 0; run < job->runs; run++) {
-        const nn8_int *sums = AFTER(const nn8_int, job->sums, run * job->sums_run_step);
-        const nn8_int *scale = AFTER(const nn8_int, job->scale, run * job->scale_step);
-        uint32_t bias = *AFTER(const nn8_int, job->bias, run * job->bias_step);
-        int8_t *result = job->result + run * job->result_run_step;
-        int32_t multiplier = scale[0], left = nn8_max(scale[1], 0) & 31;
-        int32_t right = -(uint32_t)nn8_min(scale[1], 0) & 31;
-        for (int32_t i = 0; i < count; i++) {
-            int32_t value = nn8_multiply_fraction((int32_t)((sums[i] + bias) << left), multiplier);
-            result[i * step] = (int8_t)(nn8_clamp(nn8_divide_by_power(value, right), low, high) + zero_point);
-        }
-    }
-}
-#endif
 
 #ifndef NN8_OWN_GATHER
 void nn8_gather(const nn8_gather_job *job) {
     int32_t count = job->count, to_step = job->to_step, from_step = job->from_step;
-    for (int32_t run = 0; run < job->runs; run++) {
-        nn8_int *to = AFTER(nn8_int, job->to, run * job->to_run_step);
-        const int8_t *from = job->from + run * job->from_run_step;
-        for (int32_t i = 0; i < count; i++) {
-            *AFTER(nn8_int, to, i * to_step) = from[i * from_step];
+    int32_t to_skip = job->to_run_step - count * to_step, from_skip = job->from_run_step - count * from_step;
+    nn8_int *to = job->to;
+    const int8_t *from = job->from;
+#define GATHER_ONE (*to = *from, to = NN8_AFTER(nn8_int, to, to_step), from = NN8_AFTER(int8_t, from, from_step))
+    for (int32_t runs = job->runs; runs; runs--) {
+        for (int32_t fours = count >> 2; fours; fours--) {
+            GATHER_ONE, GATHER_ONE, GATHER_ONE, GATHER_ONE;
         }
+        if (count & 2) {
+            GATHER_ONE, GATHER_ONE;
+        }
+        if (count & 1) {
+            GATHER_ONE;
+        }
+        to = NN8_AFTER(nn8_int, to, to_skip), from = NN8_AFTER(int8_t, from, from_skip);
     }
 }
 #endif
 
 #ifndef NN8_OWN_TAPS
 void nn8_taps(const nn8_taps_job *job) {
-    for (int32_t pixel = 0; pixel < job->pixels; pixel++) {
-        const int8_t *from = job->from + job->places[pixel];
+    nn8_int *table = job->table, *end = table + 2 * job->taps, *sums = job->sums;
+    const uint8_t *weights = job->weights;
+    const int8_t *from = job->from;
+    if (job->pixels == 1) {
         uint32_t sum = 0;
-        for (int32_t tap = 0; tap < job->taps; tap++) {
-            sum += from[job->table[2 * tap]] * (job->weights[tap] - 128);
+        for (from += *job->places; table != end; table += 2) {
+            sum += from[*table] * (*weights++ - 128);
         }
-        job->sums[pixel] = sum;
+        *sums = sum;
+        return;
+    }
+    for (nn8_int *tap = table; tap != end; tap += 2) {
+        tap[1] = *weights++ - 128;
+    }
+    for (const nn8_int *places = job->places, *last = places + job->pixels; places < last; places += 4) {
+        const int8_t *p = from + places[0], *q = from + places[1], *r = from + places[2], *s = from + places[3];
+        const nn8_int *tap = table;
+        int32_t at = tap[0], weight = tap[1];
+        uint32_t a = p[at] * weight, b = q[at] * weight, c = r[at] * weight, d = s[at] * weight;
+        while ((tap += 2) != end) {
+            at = tap[0], weight = tap[1];
+            a += p[at] * weight, b += q[at] * weight, c += r[at] * weight, d += s[at] * weight;
+        }
+        sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d, sums += 4;
     }
 }
 #endif
 
 #ifndef NN8_OWN_FILTER_3X3
+static inline int32_t row_product(const nn8_int *x, const int32_t *w) {
+    return x[0] * w[0] + x[1] * w[1] + x[2] * w[2];
+}
+
 void nn8_filter_3x3(const nn8_filter_job *job) {
-    int32_t w[3][3], count = job->count, pitch = job->runs + 2;
-    for (int a = 0; a < 3; a++) {
-        for (int b = 0; b < 3; b++) {
-            w[a][b] = job->weights[a * job->down + b * job->across] - 128;
-        }
-    }
+    int32_t count = job->count, pitch = job->runs + 2, across = job->across;
+    const uint8_t *u = job->weights, *v = u + job->down, *w = v + job->down;
+    const int32_t top[] = {u[0] - 128, u[across] - 128, u[2 * across] - 128};
+    const int32_t middle[] = {v[0] - 128, v[across] - 128, v[2 * across] - 128};
+    const int32_t bottom[] = {w[0] - 128, w[across] - 128, w[2 * across] - 128};
     nn8_int *sums = job->sums;
-    for (int32_t run = 0; run < job->runs; run++) {
+    for (const nn8_int *column = job->plane, *last = column + job->runs; column != last; column++) {
         // Each row is loaded once, and adds to the three sums that see it.
-        int32_t oldest = 0, newer = 0;
-        for (int32_t i = 0; i < count + 2; i++) {
-            const nn8_int *x = job->plane + i * pitch + run;
-            int32_t x0 = x[0], x1 = x[1], x2 = x[2];
-            if (i >= 2) {
-                *sums++ = oldest + x0 * w[2][0] + x1 * w[2][1] + x2 * w[2][2];
+        const nn8_int *x = column + pitch;
+        int32_t oldest = row_product(column, top) + row_product(x, middle), newer = row_product(x, top);
+        for (nn8_int *end = sums + count;;) {
+            x += pitch;
+            const nn8_int row[] = {x[0], x[1], x[2]};
+            *sums++ = oldest + row_product(row, bottom);
+            if (sums == end) {
+                break;
             }
-            oldest = newer + x0 * w[1][0] + x1 * w[1][1] + x2 * w[1][2];
-            newer = x0 * w[0][0] + x1 * w[0][1] + x2 * w[0][2];
+            oldest = newer + row_product(row, middle), newer = row_product(row, top);
         }
     }
 }

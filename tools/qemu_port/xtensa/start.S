@@ -71,6 +71,8 @@ exception:
     addi a0, a0, 1
     slli a0, a0, 30
     wsr a0, ccompare0
+    movi a0, 0
+    wsr a0, icount // It would trap if it wrapped.
     rsr a2, excsave2
     rsr a0, excsave1
     rfe
@@ -126,6 +128,9 @@ start:
     wsr a2, intenable
     movi a2, 1 // The FPU.
     wsr a2, cpenable
+    // Within a block of instructions, QEMU can miss that one has loaded a MAC16 register. Having the
+    // debug unit count instructions makes each a block of its own, at little cost.
+    wsr a2, icountlevel
     fresh_stack
     call4 run_micropython
 
