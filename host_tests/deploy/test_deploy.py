@@ -165,7 +165,7 @@ def test_an_unsuitable_board_is_refused_and_left_alone(files, message, capsys):
 def test_a_model_too_large_for_the_heap_is_refused_with_figures(tmp_path, capsys):
     net = TfliteBuilder(0)
     path = tmp_path / "large.tflite"
-    path.write_bytes(net.build(net.dense(net.input((1, 512)), 512)))
+    path.write_bytes(net.build(net.pool(net.input((1, 256, 256, 4)), "MAX", (8, 8), (8, 8))))
     message = refusal(capsys, "sim:pico", str(path))
     assert "large.nn8 needs about" in message
     assert "free" in message

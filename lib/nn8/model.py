@@ -70,6 +70,7 @@ class Model:
         backends.prepare(self._kernels, file.run_steps, file.reset_steps)
         self._run = self._walk
         self._pager: Any = None
+        self._pushed = WHOLE_WINDOW  # Frames since the last run.
         if self.paged:
             from .realtime.paging import Pager
 

@@ -1,4 +1,4 @@
-"""A 200 Hz task beside an inference in slices, on the emulated Pico.
+"""On the emulated Pico: loading a model, and a 200 Hz task beside an inference in slices.
 
 python -m nn8_build.realtime_bench [MODEL...] [--slice-us 2000]
 """
@@ -14,7 +14,7 @@ from tabulate import tabulate
 
 from nn8_build.steps import ROOT, main
 
-_SCRIPT = Path(__file__).with_name("board") / "slices.py"
+_BOARD = Path(__file__).with_name("board")
 _RESNET = ROOT.parent / "shared/models/core/pretrainedResnet_quant.tflite"
 _COLUMNS = {
     "us": "inference, µs",
@@ -26,10 +26,15 @@ _COLUMNS = {
 }
 
 
-def measure(model: bytes, pico: Target, slice_us: int = 2000) -> dict[str, dict[str, int]]:
+def _loading(model: bytes, pico: Target) -> list[list[object]]:
+    script = (_BOARD / "loading.py").read_text(encoding="utf-8")
+    return json.loads(pico.run(script, {"model.nn8": model}).stdout)
+
+
+def _slices(model: bytes, pico: Target, slice_us: int) -> dict[str, dict[str, int]]:
     """The figures of each way to run the model. The first is in one piece."""
     data = random.Random(0).randbytes(open_model(model).input_info[0].size)
-    files = {"slices.py": _SCRIPT.read_bytes(), "model.nn8": model, "in": data}
+    files = {"slices.py": (_BOARD / "slices.py").read_bytes(), "model.nn8": model, "in": data}
     runs = json.loads(pico.run(f"import slices\nslices.main({slice_us})", files).stdout)
     return dict(reversed(runs))
 
@@ -41,7 +46,10 @@ def _command_line() -> None:
     args = parser.parse_args()
     with open_target("sim:pico") as pico:
         for path in args.models:
-            runs = measure(load_model(path), pico, args.slice_us)
+            model = load_model(path)
+            headers = (Path(path).stem, "ms", "bytes of heap")
+            print(tabulate(_loading(model, pico), headers, "github", intfmt=","), "\n")
+            runs = _slices(model, pico, args.slice_us)
             whole = next(iter(runs.values()))["us"]
             rows = [
                 [name, *map((run | {"more": f"{run['us'] / whole - 1:.1%}"}).get, _COLUMNS)]

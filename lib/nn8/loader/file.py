@@ -58,6 +58,14 @@ def open_file(path: str) -> "Any":
         raise
 
 
+def worth_paging(header: "Any") -> bool:
+    return header.size - header.resident_bytes > WORTH_PAGING
+
+
+def room_to_load_whole(header: "Any", has_arena: bool = False) -> int:
+    return header.size + sum(header[-4 if has_arena else -5 :]) + SPARE_HEAP
+
+
 def _read(path: str, paged: bool | None, has_arena: bool) -> "Any":
     """All of a file, or None if its weights are to stay where they are."""
     with open_file(path) as file:
@@ -66,9 +74,8 @@ def _read(path: str, paged: bool | None, has_arena: bool) -> "Any":
         except TypeError:
             pass
         header = read_header(file.read(HEADER_BYTES), file.seek(0, 2))
-        may_page = paged is None and header.size - header.resident_bytes > WORTH_PAGING
-        working = header.state + (0 if has_arena else header.arena)
-        if paged or (may_page and free_bytes() < header.size + working + SPARE_HEAP):
+        may_page = paged is None and worth_paging(header)
+        if paged or (may_page and free_bytes() < room_to_load_whole(header, has_arena)):
             return None
         try:
             data = allocate(header.size, "the model's file")

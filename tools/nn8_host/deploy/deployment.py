@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from nn8.loader.file import File
 
+from nn8_host.budget import memory
 from nn8_host.deploy.installation import Installation
 from nn8_host.deploy.selftest import WATCHDOG_SECONDS, Outcome, SelfTest, WrongAnswer
 from nn8_host.errors import Refusal
@@ -13,7 +14,6 @@ from nn8_host.targets.connection import Connection, Silent
 from nn8_host.targets.facts import ABI_ADVICE, Facts, read_facts
 
 _BUNDLED = "kws/model.nn8"
-_LIBRARY_RAM = 32_000  # What `import nn8` and a native module take, with a little to spare.
 # Native modules wait here, off the import path, until they have passed the self-test.
 _TRIAL = "lib/nn8-trial"
 _IS_FROZEN = """
@@ -61,8 +61,9 @@ def deploy(
     installation.check_space()
 
     tested = dict(models)
-    if _BUNDLED in packages and _ram_needed(packages[_BUNDLED]) <= facts.free_ram:
-        tested[f"lib/{_BUNDLED}"] = packages[_BUNDLED]
+    bundled = packages.get(_BUNDLED)
+    if bundled and sum(_heap_needs(bundled, facts).values()) <= facts.free_ram:
+        tested[f"lib/{_BUNDLED}"] = bundled
     test = SelfTest(tested)
     installation.apply()
     if native:
@@ -118,18 +119,18 @@ def _why_no_native(facts: Facts) -> str:
     )
 
 
-def _ram_needed(model: bytes) -> int:
-    return sum(File(model).sizes) + _LIBRARY_RAM
+def _heap_needs(model: bytes, facts: Facts) -> dict[str, int]:
+    file = File(model)
+    return memory.heap_needs(file, memory.stock_place(file, facts.free_ram))
 
 
 def _check_ram(name: str, model: bytes, facts: Facts) -> None:
-    needed = _ram_needed(model)
-    if needed > facts.free_ram:
+    needs = _heap_needs(model, facts)
+    if sum(needs.values()) > facts.free_ram:
+        parts = ", ".join(f"{size:,} for {part}" for part, size in needs.items())
         raise Refusal(
-            f"{name} needs about {needed:,} bytes of RAM ({len(model):,} for its file, "
-            f"{needed - len(model) - _LIBRARY_RAM:,} to run, {_LIBRARY_RAM:,} for nn8), and the "
-            f"board has {facts.free_ram:,} free. Use a smaller model, or read this one in place "
-            "from ROMFS: see docs/boards.md"
+            f"{name} needs about {sum(needs.values()):,} bytes of RAM ({parts}), and the "
+            f"board has {facts.free_ram:,} free. Use a smaller model: see docs/budgets.md"
         )
 
 

@@ -1,0 +1,28 @@
+"""Runs on the emulated Pico for realtime_bench: the time and heap of each stage of loading."""
+
+import gc
+import json
+
+import rig
+
+STAGES = (
+    "import nn8, _nn8",
+    "model = nn8.Model('model.nn8')",
+    "from nn8.realtime import Job",
+    "job = Job(model)",
+)
+
+
+def heap_used() -> int:
+    gc.collect()
+    return gc.mem_alloc()  # type: ignore[attr-defined]
+
+
+def measure(stage: str) -> "tuple[str, int, int]":
+    code, before = compile(stage, "", "exec"), heap_used()
+    rig.start()
+    exec(code, globals())
+    return stage, rig.stop() // 125_000, heap_used() - before
+
+
+print(json.dumps([measure(stage) for stage in STAGES]))
