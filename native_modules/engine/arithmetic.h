@@ -22,7 +22,7 @@ typedef int16_t nn8_half;
 #endif
 
 // Compiled for size, where that is tight. Xtensa's .mpy linker would misplace the section.
-#if defined(__GNUC__) && (defined(__ARM_ARCH_6M__) || defined(__riscv))
+#if defined(__GNUC__) && defined(__ARM_ARCH_6M__)
 #define NN8_SMALL __attribute__((cold))
 #else
 #define NN8_SMALL

@@ -20,7 +20,7 @@ static int32_t prepare_plane(strip *s, nn8_int *plane, int32_t top) {
     int32_t height = (s->rows - 1) * step->stride_y + (step->kernel_y - 1) * step->dilation_y + 1;
     int32_t width = (step->out_width - 1) * step->stride_x + (step->kernel_x - 1) * step->dilation_x + 1;
     // The 3x3 filter runs down the plane's columns, so it is turned to make those long.
-    int turned = s->is_3x3 && width > height;
+    int turned = s->is_3x3 && width >= height;
     s->down = turned ? 4 : 4 * width, s->across = turned ? 4 * height : 4;
     nn8_span y = nn8_clip(top, height, 1, step->height);
     nn8_span x = nn8_clip(-step->pad_x, width, 1, step->width);
@@ -67,6 +67,7 @@ static void prepare_taps(strip *s, nn8_int *places) {
         }
     }
     s->taps.places = places;
+    s->taps.line_step = (step->out_width | step->kernel_x | step->stride_y | step->dilation_y) == 1 ? s->down : 0;
     s->taps.pixels = s->finish.count = s->rows * step->out_width;
     for (int32_t y = 0; y < s->rows; y++) {
         for (int32_t x = 0; x < step->out_width; x++) {

@@ -37,6 +37,8 @@ _ARCH_FLAGS = {
     "xtensawin": "-DNN8_MAC16",
     "xtensawin-s2": "",
 }
+# RV32 code is large, and little time is spent in the engine's outer loops.
+_OUTER_LOOP_FLAGS = {"rv32imc": "-Os"}
 _BINDING_FLAGS = (
     "-DNO_QSTR -DMICROPY_ENABLE_DYNRUNTIME -DMICROPY_FLOAT_IMPL=MICROPY_FLOAT_IMPL_NONE "
     "-Wno-unused-parameter"
@@ -51,6 +53,7 @@ def source_digest(module: str, arch: str) -> str:
     """Identifies what a module is built from, whichever compiler builds it."""
     headers = [path for path in SOURCES.rglob("*") if path.suffix in (".h", ".inc")]
     flags = [micropython.VERSION, _COMMON_FLAGS, _ARCH_FLAGS[arch], _BINDING_FLAGS]
+    flags.append(_OUTER_LOOP_FLAGS.get(arch, ""))
     return digest(*flags, _sources(module), headers)
 
 
@@ -101,7 +104,8 @@ def _build(module: str, arch: str, mpy: Path) -> None:
     compiler = [tool(arch, "gcc"), *_COMMON_FLAGS.split(), *_ARCH_FLAGS[arch].split()]
     binding_flags = [*_BINDING_FLAGS.split(), f"-I{source}", f'-DMP_CONFIGFILE="{qstrs}"']
     for file, output in zip(_sources(module), objects(module, arch), strict=True):
-        _compile(compiler + (binding_flags if file == binding else []), file, output)
+        flags = _OUTER_LOOP_FLAGS.get(arch, "").split() if file.parent.name == "engine" else []
+        _compile(compiler + flags + (binding_flags if file == binding else []), file, output)
 
     link: list[str | Path] = [*linker, "--qstrs", qstrs, "-o", mpy.name, *objects(module, arch)]
     try:

@@ -19,8 +19,7 @@ static inline nn8_word *nn8_copy_column(const nn8_slide_job *job, nn8_word *to) 
     const uint8_t *line = (const uint8_t *)job->from;
     to = nn8_repeat(to, job->padding, job->above * quads);
     for (int32_t lines = job->inside; lines; lines--, line = NN8_AFTER(uint8_t, line, step)) {
-        const uint8_t *from = line;
-        nn8_word *end = to + quads;
+        const uint8_t *from = line, *end = line + 4 * quads;
         do {
 #ifdef NN8_ARM_DSP  // This becomes one unaligned load.
             *to = from[0] | from[1] << 8 | from[2] << 16 | (uint32_t)from[3] << 24;
@@ -28,7 +27,9 @@ static inline nn8_word *nn8_copy_column(const nn8_slide_job *job, nn8_word *to) 
             uint8_t *bytes = (uint8_t *)to;
             bytes[0] = from[0], bytes[1] = from[1], bytes[2] = from[2], bytes[3] = from[3];
 #endif
-        } while (from += 4, ++to != end);
+            to++, from += 4;
+            NN8_AS_IT_IS(to, from);
+        } while (from != end);
     }
     return nn8_repeat(to, job->padding, job->below * quads);
 }

@@ -44,10 +44,12 @@
 #define NN8_OWN_STAGE
 #define NN8_OWN_THIN_TILE
 #define NN8_OWN_DENSE
+#define NN8_OWN_REQUANTIZE
 #define NN8_OWN_FILTER_3X3
 #elif defined(__riscv_mul) && __riscv_xlen == 32 && !defined(__riscv_32e)
 #define NN8_RV32
 #define NN8_TILE_VECTORS 4
+#define NN8_OWN_REQUANTIZE
 #elif defined(__SSE2__) && defined(__GNUC__)
 #define NN8_SSE2
 #define NN8_LANE_BYTES 4
@@ -74,11 +76,13 @@
 
 #include "../arithmetic.h"
 
-// Goes before a loop with a small, constant count.
 #ifdef __GNUC__
-#define NN8_UNROLLED _Pragma("GCC unroll 8")
+#define NN8_UNROLLED _Pragma("GCC unroll 8")  // Goes before a loop with a small, constant count.
+// Keeps the compiler from regrouping arithmetic across this point, which would take more registers.
+#define NN8_AS_IT_IS(a, b) __asm__("" : "+r"(a), "+r"(b))
 #else
 #define NN8_UNROLLED
+#define NN8_AS_IT_IS(a, b) (void)0
 #endif
 
 #define NN8_AFTER(type, pointer, bytes) ((type *)((uintptr_t)(pointer) + (intptr_t)(bytes)))
@@ -165,6 +169,7 @@ typedef struct {
     nn8_int *table;
     int32_t taps;
     const uint8_t *weights;  // Unaligned.
+    int32_t line_step;       // If not zero, places and offsets both go up from zero by this much.
 } nn8_taps_job;
 void nn8_taps(const nn8_taps_job *job);
 

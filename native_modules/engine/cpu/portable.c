@@ -8,16 +8,18 @@ void nn8_gather(const nn8_gather_job *job) {
     int32_t to_skip = job->to_run_step - count * to_step, from_skip = job->from_run_step - count * from_step;
     nn8_int *to = job->to;
     const int8_t *from = job->from;
-#define GATHER_ONE (*to = *from, to = NN8_AFTER(nn8_int, to, to_step), from = NN8_AFTER(int8_t, from, from_step))
+#define GATHER_ONE \
+    *to = *from, to = NN8_AFTER(nn8_int, to, to_step), from = NN8_AFTER(int8_t, from, from_step); \
+    NN8_AS_IT_IS(to, from)
     for (int32_t runs = job->runs; runs; runs--) {
-        for (int32_t fours = count >> 2; fours; fours--) {
-            GATHER_ONE, GATHER_ONE, GATHER_ONE, GATHER_ONE;
-        }
-        if (count & 2) {
-            GATHER_ONE, GATHER_ONE;
-        }
         if (count & 1) {
             GATHER_ONE;
+        }
+        if (count & 2) {
+            GATHER_ONE; GATHER_ONE;
+        }
+        for (int32_t fours = count >> 2; fours; fours--) {
+            GATHER_ONE; GATHER_ONE; GATHER_ONE; GATHER_ONE;
         }
         to = NN8_AFTER(nn8_int, to, to_skip), from = NN8_AFTER(int8_t, from, from_skip);
     }
@@ -25,6 +27,29 @@ void nn8_gather(const nn8_gather_job *job) {
 #endif
 
 #ifndef NN8_OWN_TAPS
+// Along a line, four pixels' taps meet the same values, so each is loaded once. The last four
+// overlap those before, so as not to read past the end.
+static NN8_NOINLINE void taps_along_line(const nn8_taps_job *job) {
+    int32_t step = job->line_step, last = job->pixels - 4;
+    const uint8_t *end = job->weights + job->taps;
+    for (int32_t pixel = 0;; pixel = nn8_min(pixel + 4, last)) {
+        const int8_t *x = job->from + pixel * step;
+        const uint8_t *weights = job->weights;
+        int32_t p = *x, q = *(x += step), r = *(x += step), s, weight;
+        uint32_t a = 0, b = 0, c = 0, d = 0;
+#define TAP(p, q, r, s) \
+    (s = *(x += step), weight = *weights++ - 128, a += p * weight, b += q * weight, c += r * weight, \
+     d += s * weight, weights != end)
+        while (TAP(p, q, r, s) && TAP(q, r, s, p) && TAP(r, s, p, q) && TAP(s, p, q, r)) {
+        }
+        nn8_int *sums = job->sums + pixel;
+        sums[0] = a, sums[1] = b, sums[2] = c, sums[3] = d;
+        if (pixel == last) {
+            return;
+        }
+    }
+}
+
 void nn8_taps(const nn8_taps_job *job) {
     nn8_int *table = job->table, *end = table + 2 * job->taps, *sums = job->sums;
     const uint8_t *weights = job->weights;
@@ -35,6 +60,10 @@ void nn8_taps(const nn8_taps_job *job) {
             sum += from[*table] * (*weights++ - 128);
         }
         *sums = sum;
+        return;
+    }
+    if (job->line_step && job->pixels >= 4) {
+        taps_along_line(job);
         return;
     }
     for (nn8_int *tap = table; tap != end; tap += 2) {
@@ -86,32 +115,35 @@ void nn8_filter_3x3(const nn8_filter_job *job) {
 #ifndef NN8_OWN_POOL
 void nn8_keep_largest(const nn8_pool_job *job) {
     int8_t *to = job->to;
-    int32_t size = job->size, last = job->taps - 1;
-    const int8_t *a = job->from[0], *b = job->from[last > 0], *c = job->from[last - (last > 0)], *d = job->from[last];
-    for (int32_t pixel = 0, at = 0; pixel < job->pixels; pixel++, at += job->step, to += size) {
-        for (int32_t i = 0; i < size; i++) {
-            int32_t largest = nn8_max(nn8_max(a[at + i], b[at + i]), nn8_max(c[at + i], d[at + i]));
-            to[i] = (int8_t)nn8_max(to[i], largest);
-        }
+    int32_t size = job->size, skip = job->step - size, last = job->taps - 1;
+    // Missing taps repeat another.
+    const int8_t *a = job->from[0];
+    intptr_t b = job->from[last > 0] - a, c = job->from[last - (last > 0)] - a, d = job->from[last] - a;
+    for (int32_t pixels = job->pixels; pixels; pixels--, a = NN8_AFTER(int8_t, a, skip)) {
+        const int8_t *end = a + size;
+        do {
+            int32_t largest = nn8_max(nn8_max(nn8_max(nn8_max(*to, *a), a[b]), a[c]), a[d]);
+            *to++ = (int8_t)largest;
+        } while (++a != end);
     }
 }
 
 void nn8_add_up(const nn8_pool_job *job) {
-    nn8_word *to = job->to;
-    int32_t size = job->size;
-    for (int32_t pixel = 0, at = 0; pixel < job->pixels; pixel++, at += job->step, to += size) {
-        const int8_t *const *from = job->from;
-        if (job->taps == 4) {
-            const int8_t *a = from[0] + at, *b = from[1] + at, *c = from[2] + at, *d = from[3] + at;
-            for (int32_t i = 0; i < size; i++) {
-                to[i] += a[i] + b[i] + c[i] + d[i];
-            }
-            continue;
-        }
-        for (int32_t tap = 0; tap < job->taps; tap++) {
-            const int8_t *a = from[tap] + at;
-            for (int32_t i = 0; i < size; i++) {
-                to[i] += a[i];
+    int32_t size = job->size, skip = job->step - size, taps = job->taps;
+    for (int32_t tap = 0; tap < taps; tap += taps == 4 ? 4 : 1) {
+        nn8_word *to = job->to;
+        const int8_t *a = job->from[tap];
+        for (int32_t pixels = job->pixels; pixels; pixels--, a = NN8_AFTER(int8_t, a, skip)) {
+            const int8_t *end = a + size;
+            if (taps == 4) {
+                intptr_t b = job->from[1] - job->from[0], c = job->from[2] - job->from[0], d = job->from[3] - job->from[0];
+                do {
+                    *to++ += *a + a[b] + a[c] + a[d];
+                } while (++a != end);
+            } else {
+                do {
+                    *to++ += *a;
+                } while (++a != end);
             }
         }
     }
@@ -147,9 +179,9 @@ void nn8_move_blocks(nn8_word *to, const nn8_word *from, int32_t blocks) {
 #ifndef NN8_OWN_MOVE_SHORT_LINES
 void nn8_move_short_lines(int8_t *to, int32_t to_step, const int8_t *from, int32_t from_step,
                           int32_t size, int32_t lines) {
-    for (int32_t line = 0; line < lines; line++) {
+    for (; lines; lines--, to = NN8_AFTER(int8_t, to, to_step), from = NN8_AFTER(int8_t, from, from_step)) {
         for (int32_t i = 0; i < size; i++) {
-            to[line * to_step + i] = from[line * from_step + i];
+            to[i] = from[i];
         }
     }
 }

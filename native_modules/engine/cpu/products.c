@@ -10,21 +10,27 @@
 
 #ifndef NN8_OWN_WIDEN
 void nn8_widen(void *lane, const int8_t *from, int32_t quads, int32_t lines, int32_t line_step) {
-    for (;; from += line_step) {
-        const int8_t *x = from, *end = from + 4 * quads;
-        if (nn8_is_aligned(lane)) {
-            nn8_int *to = lane;
+    int32_t size = 4 * quads;
+    if (nn8_is_aligned(lane)) {
+        for (nn8_int *to = lane;; from += line_step) {
+            const int8_t *x = from, *end = from + size;
             do {
                 to[0] = x[0], to[2] = x[1], to[4] = x[2], to[6] = x[3];
-            } while (to += 8, (x += 4) != end);
-            lane = to;
-        } else {
-            nn8_half *to = lane;
-            do {
-                to[0] += x[0], to[4] += x[1], to[8] += x[2], to[12] += x[3];
-            } while (to += 16, (x += 4) != end);
-            lane = to;
+                to += 8, x += 4;
+                NN8_AS_IT_IS(to, x);
+            } while (x != end);
+            if (!--lines) {
+                return;
+            }
         }
+    }
+    for (nn8_half *to = lane;; from += line_step) {
+        const int8_t *x = from, *end = from + size;
+        do {
+            to[0] += x[0], to[4] += x[1], to[8] += x[2], to[12] += x[3];
+            to += 16, x += 4;
+            NN8_AS_IT_IS(to, x);
+        } while (x != end);
         if (!--lines) {
             return;
         }
@@ -33,12 +39,24 @@ void nn8_widen(void *lane, const int8_t *from, int32_t quads, int32_t lines, int
 #endif
 
 #if !defined(NN8_OWN_STAGE) && !defined(NN8_OWN_DOT)
-void nn8_stage(nn8_word *staged, const uint8_t *from, int32_t step, int32_t quads, uint32_t flip) {
-    for (const uint8_t *end = from + 4 * quads; from != end; from += 4) {
+static inline void stage_rows(nn8_word *staged, const uint8_t *from, int32_t step, uint32_t flip, int32_t rows) {
+    NN8_UNROLLED
+    for (int32_t i = 0; i < NN8_TILE_VECTORS; i++, from = NN8_AFTER(uint8_t, from, step)) {
         NN8_UNROLLED
-        for (int32_t i = 0; i < NN8_TILE_VECTORS; i++) {
-            *staged++ = *NN8_AFTER(const nn8_word, from, i * step) ^ flip;
+        for (int32_t row = 0; row < rows; row++) {
+            staged[row * NN8_TILE_VECTORS + i] = ((const nn8_word *)from)[row] ^ flip;
         }
+    }
+}
+
+void nn8_stage(nn8_word *staged, const uint8_t *from, int32_t step, int32_t quads, uint32_t flip) {
+    const uint8_t *end = from + 4 * quads;
+    if (quads & 1) {
+        stage_rows(staged, from, step, flip, 1);
+        staged += NN8_TILE_VECTORS, from += 4;
+    }
+    for (; from != end; staged += 2 * NN8_TILE_VECTORS, from += 8) {
+        stage_rows(staged, from, step, flip, 2);
     }
 }
 #endif
@@ -48,21 +66,23 @@ void nn8_thin_tile(const nn8_tile_job *job) {
     nn8_int *sums = job->sums;
     for (int32_t group = 0; group < job->groups; group++) {
         const nn8_word *x = NN8_AFTER(const nn8_word, job->panel, group * job->group_step);
-        const int8_t *w = (const int8_t *)job->staged;
-        uint32_t total[] = {0, 0}, top[] = {0, 0};
-        for (int32_t quads = job->quads; quads; quads--, w += 4 * NN8_TILE_VECTORS, x += 8) {
+        const int8_t *w = (const int8_t *)job->staged, *end = w + 4 * NN8_TILE_VECTORS * job->quads;
+        uint32_t halves = 2u * HALF * job->quads, total[] = {-halves, -halves}, top[] = {0, 0};
+        do {
             NN8_UNROLLED
             for (int32_t i = 0; i < 4; i++) {
                 int32_t pair = i & 1, k = i & 2;
                 uint32_t both = x[2 * k + pair] * w[k] + x[2 * k + 2 + pair] * w[k + 1] + HALF;
                 total[pair] += both, top[pair] += (int32_t)both >> 16;
+                NN8_AS_IT_IS(total[pair], top[pair]);
             }
+        } while (x += 8, (w += 4 * NN8_TILE_VECTORS) != end);
+        uint32_t a = total[0] - (top[0] << 16), b = top[0], c = total[1] - (top[1] << 16), d = top[1];
+        int32_t step = job->lane_step >> 2;
+        if (job->add) {
+            a += sums[0], b += sums[1], c += sums[2], d += sums[3];
         }
-        NN8_UNROLLED
-        for (int32_t i = 0; i < 4; i++, sums = NN8_AFTER(nn8_int, sums, job->lane_step)) {
-            uint32_t sum = i & 1 ? top[i / 2] : total[i / 2] - (top[i / 2] << 16) - 2 * HALF * job->quads;
-            *sums = job->add ? *sums + sum : sum;
-        }
+        sums[0] = a, sums[step] = b, sums[2 * step] = c, sums[3 * step] = d, sums += 4 * step;
     }
 }
 #endif
@@ -77,20 +97,31 @@ typedef struct {
     uint32_t flip, even, odd;
 } sizes;
 
-static inline uint32_t swap_halves(uint32_t word) {
-    return word << 16 | word >> 16;
+#ifdef __XTENSA__
+#define ODD_SHIFT 8
+#else
+#define ODD_SHIFT 0  // A long multiply can take the odd bytes where they are.
+#endif
+
+static inline uint32_t quad_product(const sizes *x, uint32_t weights) {
+    weights ^= x->flip;
+    uint32_t odd = ODD_SHIFT ? (weights >> 8 & EVEN_BYTES) * x->odd >> 16
+                             : (uint32_t)((uint64_t)(weights & ~EVEN_BYTES) * x->odd >> 32) & 0xffff;
+    return ((weights & EVEN_BYTES) * x->even >> 16) + odd;
 }
 
 // Returns what the products will add up to if every weight is zero.
 static inline uint32_t find_sizes(sizes *to, const nn8_word *input, int32_t quads) {
     uint32_t excess = 0;
-    for (const sizes *end = to + quads; to != end; to++) {
-        uint32_t word = *input++, signs = word >> 7 & 0x01010101, flip = 255 * signs;
-        uint32_t size = swap_halves((word ^ flip) + signs), even = size & EVEN_BYTES, odd = size >> 8 & EVEN_BYTES;
-        to->flip = flip, to->even = even, to->odd = odd;
-        word = flip ^ 0x80808080;
-        excess += ((word & EVEN_BYTES) * even >> 16) + ((word >> 8 & EVEN_BYTES) * odd >> 16);
-    }
+    const sizes *end = to + quads;
+    do {
+        uint32_t word = *input++, signs = word >> 7 & 0x01010101;
+        to->flip = 255 * signs;
+        word = (word ^ to->flip) + signs;
+        word = word << 16 | word >> 16;
+        to->even = word & EVEN_BYTES, to->odd = (word & ~EVEN_BYTES) >> ODD_SHIFT;
+        excess += quad_product(to, 0x80808080);
+    } while (++to != end);
     return excess;
 }
 
@@ -108,26 +139,61 @@ static inline void add_quads(const nn8_dense_job *job, const sizes *input, int32
         uint32_t sum = *sums;
         NN8_UNROLLED
         for (int32_t i = 0; i < quads; i++) {
-            uint32_t word = weights[i] ^ x[i].flip;
-            sum += ((word & EVEN_BYTES) * x[i].even >> 16) + ((word >> 8 & EVEN_BYTES) * x[i].odd >> 16);
+            sum += quad_product(&x[i], weights[i]);
         }
         *sums++ = sum, weights = NN8_AFTER(const nn8_word, weights, step);
     } while (sums != end);
 }
 
-void nn8_dense(const nn8_dense_job *job) {
+static NN8_NOINLINE void many_channels(const nn8_dense_job *job) {
     sizes input[NN8_DENSE_QUADS];
-    uint32_t excess = find_sizes(input, (const nn8_word *)job->input, job->quads);
+    int32_t quads = job->quads, step = job->start_step, done = 0;
+    uint32_t excess = find_sizes(input, (const nn8_word *)job->input, quads);
     const nn8_int *start = job->starts;
-    int32_t step = job->start_step, done = 0;
-    for (nn8_int *sums = job->sums, *end = sums + job->channels; sums != end; sums++) {
+    nn8_int *sums = job->sums, *end = sums + job->channels;
+    do {
         *sums = *start - excess, start = NN8_AFTER(const nn8_int, start, step);
-    }
-    for (; done + 4 <= job->quads; done += 4) {
+    } while (++sums != end);
+    for (; done + 4 <= quads; done += 4) {
         add_quads(job, input, done, 4);
     }
-    for (; done < job->quads; done++) {
+    for (; done < quads; done++) {
         add_quads(job, input, done, 1);
+    }
+}
+
+// Too few to repay the preparing. The last stands in for any that are missing.
+static inline void four_channels(const nn8_dense_job *job) {
+    const uint8_t *weights[4];
+    uint32_t sums[4], total = 0;
+    int32_t last = job->channels - 1;
+    NN8_UNROLLED
+    for (int32_t i = 0; i < 4; i++) {
+        weights[i] = job->weights + nn8_min(i, last) * job->weight_step, sums[i] = 0;
+    }
+    const int8_t *x = job->input, *end = x + 4 * job->quads;
+    do {
+        NN8_UNROLLED
+        for (int32_t k = 0; k < 4; k++) {
+            int32_t value = *x++;
+            total += value;
+            NN8_UNROLLED
+            for (int32_t i = 0; i < 4; i++) {
+                sums[i] += value * *weights[i]++;
+            }
+        }
+    } while (x != end);
+    const uint32_t found[] = {sums[0], sums[1], sums[2], sums[3]};
+    for (int32_t i = 0; i <= last; i++) {
+        job->sums[i] = *NN8_AFTER(const nn8_int, job->starts, i * job->start_step) + found[i] - 128 * total;
+    }
+}
+
+void nn8_dense(const nn8_dense_job *job) {
+    if (job->channels <= 4) {
+        four_channels(job);
+    } else {
+        many_channels(job);
     }
 }
 #endif

@@ -1,5 +1,5 @@
-// nn8_requantize in C. A CPU may have a `quickly` of its own for the usual scales: a multiplier of at
-// least 2^30, and a right shift of at least 2.
+// nn8_requantize in C. `quickly` serves the usual scales: a multiplier of at least 2^30, and a right
+// shift of at least 2.
 
 #include "cpu.h"
 #ifndef NN8_OWN_REQUANTIZE
@@ -32,7 +32,10 @@ static inline void put_exactly(run *r) {
     } while (r->sums != r->end);
 }
 
-static inline void put_long_products(run *r) {
+#ifdef __XTENSA__
+#include "xtensa/quickly.h"
+#else
+static inline void quickly(run *r) {
     uint32_t twice = 2u * r->multiplier;
     int32_t start = 2 * r->job->zero_point + 1, low = r->job->low, high = r->job->high;
     do {
@@ -41,18 +44,9 @@ static inline void put_long_products(run *r) {
         put(r, nn8_clamp((((value + (value >> 31)) >> (r->right - 1)) + start) >> 1, low, high));
     } while (r->sums != r->end);
 }
-
-#if defined(NN8_ARM_DSP)
-#include "arm_dsp/quickly.h"
-#elif defined(NN8_RV32)
-#include "rv32/quickly.h"
-#elif defined(__XTENSA__)
-#include "xtensa/quickly.h"
-#else
-#define quickly put_long_products
 #endif
 
-void nn8_requantize(const nn8_requantize_job *restrict job) {
+void nn8_requantize(const nn8_requantize_job *job) {
     const nn8_int *sums = job->sums, *bias = job->bias, *scale = job->scale;
     int8_t *result = job->result;
     for (int32_t runs = job->runs; runs; runs--) {
