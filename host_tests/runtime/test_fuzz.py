@@ -5,8 +5,11 @@ import random
 from collections import Counter
 
 import pytest
+from engine.cases import make_case
+from nn8 import layout
 from nn8_host.targets import QEMU_TARGETS, BoardError
 from runtime.mutants import SCRIPT, mutants, originals
+from support.tflite_builder import TfliteBuilder
 
 
 def outcomes(target, backend, chosen, paging=True):
@@ -22,6 +25,19 @@ def outcomes(target, backend, chosen, paging=True):
     assert len(lines) == len(chosen)
     assert [line for line in lines if line.endswith("ESCAPED")] == []
     return Counter(line.split()[-1] for line in lines)
+
+
+def test_a_write_outside_would_be_noticed(unix):
+    """With the loader's checks off, a header that gives the state too little room is believed."""
+    unchecked = "import nn8.loader.file\nnn8.loader.file.check_steps = lambda *_: None\n"
+    net = TfliteBuilder(0)
+    model = make_case("", net.build(net.dense(net.input((1, 4)), 8))).model
+    model = model.replace(b"[1,8]", b"[1,4]")
+    plan = ["model", [[4 * layout.Header._fields.index("state"), [4]]]]
+    files = {"model": model, "plan": json.dumps(plan).encode(), "noise": bytes(4)}
+    script = f"BACKEND, PAGING = 'native', False\n{SCRIPT}"
+    assert unix.run(script, files).stdout.split()[-1] == "refused"
+    assert unix.run(unchecked + script, files).stdout.split()[-1] == "ESCAPED"
 
 
 def slow(*values):

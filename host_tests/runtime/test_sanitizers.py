@@ -1,4 +1,4 @@
-"""The portable C core gives the oracle's bytes without a report from ASan or UBSan."""
+"""The C core gives the oracle's bytes without a report from ASan or UBSan."""
 
 import pytest
 from engine import cases, test_streaming
