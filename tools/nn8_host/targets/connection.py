@@ -26,7 +26,7 @@ STOP_WATCHDOG = """
 import sys
 if sys.platform == "rp2":
     import machine
-    machine.mem32[0x4005B000 if "RP2040" in str(sys.implementation) else 0x400DB000] = 1 << 30
+    machine.mem32[0x4005B000 if "RP2040" in sys.implementation._machine else 0x400DB000] = 1 << 30
 """
 _HELPERS = """
 import binascii, os, sys
