@@ -1,5 +1,6 @@
 """firmware/robot on the emulated Pico, from the microphone's wires to the motors'."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -131,3 +132,14 @@ def test_it_stops_when_it_cannot_trust_its_ears(drive, say, each_tick, seconds, 
     printed, states, _ = drive(say("go"), seconds, each_tick=each_tick)
     assert printed[:2] == ["go", missed] and int(printed[2]) > 0
     assert states == [STILL, AHEAD, STILL]
+
+
+def test_the_readmes_loop_starts_and_stops_a_motor(wired_pico, say):
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    script = readme.partition("```python\n")[2].partition("```")[0]
+    samples = say("go", "stop")
+    script = script.replace("while True", f"for _ in range({len(samples) // 800})")
+    with wired_pico(i2s_readings(samples), watch=(2,)) as pico:
+        pico.run(script)
+        levels = pico.duties()[1][:, 0].round()
+    assert [level for level, _ in itertools.groupby(levels)] == [0, 1, 0]
