@@ -23,7 +23,7 @@ def _names(enumeration: type) -> dict[int, str]:
 _OPERATORS = _names(tflite.BuiltinOperator)
 _OPTIONS = _names(tflite.BuiltinOptions)
 _TYPES = {code: name.lower() for code, name in _names(tflite.TensorType).items()}
-_ENUMERATED_OPTIONS = {
+_ENUMERATED_OPTIONS: dict[str, dict[Any, Any]] = {
     "padding": _names(tflite.Padding),
     "fused_activation_function": _names(tflite.ActivationFunctionType),
     "mode": _names(tflite.MirrorPadMode),

@@ -48,7 +48,8 @@ def read_samples(
                 raise Refusal(f"the model has several inputs; give an .npz of {', '.join(shapes)}")
             else:
                 table, runs, start = read_table(path, columns, label_column), [], 0
-                for text, rows in itertools.groupby(table.labels or [label] * len(table.values)):
+                labels: list[Any] = table.labels or [label] * len(table.values)
+                for text, rows in itertools.groupby(labels):
                     values = table.values[start : (start := start + len(list(rows)))]
                     runs.append((text, dict.fromkeys(shapes, values)))
             _add(samples, path, runs, shapes)
@@ -159,8 +160,9 @@ def _cut(array: NDArray[Any], shape: Shape) -> tuple[NDArray[np.float32], int]:
     is_last = channels in wanted[-1:] if len(wanted) > 1 else channels and size % channels == 0
     if not (is_first or is_last):
         raise Refusal(
-            f"its shape {list(values.shape)} does not fit the model's input {list(shape)}: a row must "
-            "be one sample, or one reading of every channel; choose CSV columns with --columns"
+            f"its shape {list(values.shape)} does not fit the model's input {list(shape)}: a "
+            "row must be one sample, or one reading of every channel; choose CSV columns with "
+            "--columns"
         )
     rows = size // channels
     windows = values[: len(values) // rows * rows].reshape(-1, rows, channels)

@@ -96,7 +96,7 @@ class TfliteModel:
             compute_precision=qtyping.ComputePrecision.INTEGER,
         )
         statistics = {
-            name: {"min": np.float32([low]), "max": np.float32([high])}
+            name: {"min": np.array([low], "float32"), "max": np.array([high], "float32")}
             for name, (low, high) in self.ranges.items()
         }
         with relaying("ai-edge-quantizer"):

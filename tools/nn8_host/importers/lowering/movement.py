@@ -51,7 +51,8 @@ def strided_slice(builder: Builder, layer: Layer) -> View:
     def is_set(mask: str, index: int) -> bool:
         return bool(layer.option(f"{mask}_mask") >> index & 1)
 
-    axis, shape = 0, []
+    axis = 0
+    shape: list[int] = []
     for index, (begin, end, step) in enumerate(zip(begins, ends, steps, strict=True)):
         start = None if is_set("begin", index) else begin
         if is_set("ellipsis", index):

@@ -79,7 +79,7 @@ def import_onnx(model: onnx.ModelProto) -> Graph:
     inputs = [_input(state, nodes, value) for value in model_inputs(model)]
     for state.node in nodes:
         with blaming(state.node.name):
-            results = TRANSLATORS[state.node.operator](state)
+            results: Any = TRANSLATORS[state.node.operator](state)
             results = results if isinstance(results, list) else [results]
             state.values.update(zip(state.node.outputs, results, strict=False))
     graph = finish(state.builder, inputs, [_output(state, value) for value in model.graph.output])

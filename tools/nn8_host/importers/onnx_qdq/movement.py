@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 
 import numpy as np
 import onnx
@@ -17,7 +18,7 @@ _PLACES = {
     "tf_half_pixel_for_nn": lambda i, scale, size, out: (i + 0.5) / scale,
     "align_corners": lambda i, scale, size, out: i * (size - 1) / max(out - 1, 1),
 }
-_ROUNDINGS = {
+_ROUNDINGS: dict[str, Callable[..., np.ndarray]] = {
     "floor": np.floor,
     "ceil": np.ceil,
     "round_prefer_floor": lambda place: np.ceil(place - 0.5),
