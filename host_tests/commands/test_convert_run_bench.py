@@ -55,6 +55,7 @@ def two_way_model():
         ("labels.txt", "idle\twave hand\tgrößer"),
         ("labels.txt", "0 idle\n1 wave hand\n2 größer\n"),
         ("labels.csv", "2,größer\n0,idle\n1,wave hand\n"),
+        ("labels.csv", '"0";"idle"\n"1";"wave hand"\n"2";"größer"\n'),
         ("labels.json", json.dumps(LABELS)),
         ("labels.json", json.dumps({"größer": 2, "idle": 0, "wave hand": 1})),
         ("labels.json", json.dumps({"1": "wave hand", "0": "idle", "2": "größer"})),

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import sys
 
 from nn8_host.errors import Refusal
@@ -37,6 +38,8 @@ def parse(argv: list[str]) -> argparse.Namespace:
 
 
 def main(argv: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A Windows pipe cannot take every label.
+        sys.stdout.reconfigure(errors="backslashreplace")
     args = parse(sys.argv[1:] if argv is None else argv)
     try:
         return args.run_command(args) or 0

@@ -9,7 +9,7 @@ from typing import Any
 
 from nn8_host.errors import Refusal
 
-_NUMBERED = re.compile(r'\s*(\d+)[\s,;:]+"?(.*?)"?[\s,;]*')
+_NUMBERED = re.compile(r'\s*"?(\d+)"?[\s,;:]+"?(.*?)"?[\s,;]*')
 
 
 def _in_order(numbered: dict[Any, Any]) -> list[Any] | None:
