@@ -12,8 +12,10 @@ if(IDF_TARGET)
     idf_build_get_property(NN8_IDF_OPTIONS COMPILE_OPTIONS)
     target_compile_options(nn8_core BEFORE PRIVATE ${NN8_IDF_OPTIONS})
 endif()
-# The compiler cannot apply its workaround for early ESP32s' PSRAM to assembly.
-if((IDF_TARGET STREQUAL "esp32" AND NOT CONFIG_SPIRAM_CACHE_WORKAROUND) OR IDF_TARGET STREQUAL "esp32s3")
+if(CONFIG_SPIRAM_CACHE_WORKAROUND)
+    # The compiler cannot apply its workaround for early ESP32s' PSRAM to assembly.
+    target_compile_definitions(nn8_core PRIVATE NN8_PORTABLE)
+elseif(IDF_TARGET STREQUAL "esp32" OR IDF_TARGET STREQUAL "esp32s3")
     target_compile_definitions(nn8_core PRIVATE NN8_MAC16)
 endif()
 

@@ -107,6 +107,35 @@ static NN8_NOINLINE void run_channels(strip *s, const nn8_part *part, const int8
     }
 }
 
+#ifndef NN8_OWN_TAPS
+// With one pixel, the calls for each channel would cost more than its taps. Streaming models are so.
+static NN8_NOINLINE void run_one_pixel(strip *s, const nn8_part *part, const int8_t *source, int8_t *result) {
+    const nn8_window_step *step = s->step;
+    int32_t record_bytes = nn8_record_bytes(step, s->taps.taps);
+    int32_t last = nn8_min(part->last_channel, step->out_channels);
+    const nn8_int *table = s->taps.table, *end = table + 2 * s->taps.taps;
+    nn8_int sums[NN8_MOST_SUMS];
+    s->finish.sums_run_step = 4, s->finish.result_run_step = 1, s->finish.sums = sums;
+    for (int32_t first = part->first_channel; first < last; first += NN8_MOST_SUMS) {
+        const uint8_t *records = part->other + first * record_bytes, *weights = records + nn8_head_bytes(step);
+        int32_t count = nn8_min(NN8_MOST_SUMS, last - first);
+        for (int32_t i = 0; i < count; i++, weights += record_bytes) {
+            const int8_t *from = source + first + i;
+            const uint8_t *weight = weights;
+            const nn8_int *tap = table;
+            uint32_t sum = 0;
+            do {
+                sum += from[*tap] * (*weight++ - 128);
+            } while ((tap += 2) != end);
+            sums[i] = sum;
+        }
+        s->finish.runs = count, s->finish.result = result + first;
+        nn8_finish(step, &s->finish, records, record_bytes);
+    }
+    s->finish.sums = s->taps.sums;
+}
+#endif
+
 void nn8_depthwise(const void *record, const nn8_part *part) {
     const nn8_window_step *step = record;
     int32_t room = nn8_whole_words(step->strip * step->out_width);
@@ -136,6 +165,13 @@ void nn8_depthwise(const void *record, const nn8_part *part) {
         } else {
             prepare_taps(&s, places);
         }
-        run_channels(&s, part, part->source + start, part->result + first * step->out_width * step->out_channels);
+        int8_t *result = part->result + first * step->out_width * step->out_channels;
+#ifndef NN8_OWN_TAPS
+        if (!step->plane && s.taps.pixels == 1 && step->channels == step->out_channels) {
+            run_one_pixel(&s, part, part->source + start, result);
+            continue;
+        }
+#endif
+        run_channels(&s, part, part->source + start, result);
     }
 }

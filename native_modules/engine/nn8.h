@@ -1,4 +1,4 @@
-// The engine. It uses no heap, libc, floats or globals, and about 2.5 KB of stack.
+// The engine. It uses no heap, libc, floats or globals, and up to 3 KB of a board's stack.
 //
 // Nothing here checks a step: lib/nn8/loader/check.py has done so. Steps and scratch must be aligned to
 // four bytes; everything else may lie anywhere.

@@ -32,10 +32,10 @@ _ARCH_FLAGS = {
     "armv7emsp": "-mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
     "rv32imc": (
         "-march=rv32imc -mabi=ilp32 -mno-relax -specs=picolibc.specs "
-        "-freorder-blocks-algorithm=simple -fno-schedule-insns"  # Smaller, and no slower.
+        "-freorder-blocks-algorithm=simple -fno-schedule-insns -fno-tree-pre"  # Smaller, as fast.
     ),
-    "xtensawin": "-DNN8_MAC16",
-    "xtensawin-s2": "",
+    "xtensawin": "-DNN8_MAC16 -fno-schedule-insns",  # Scheduling early spills registers.
+    "xtensawin-s2": "-fno-schedule-insns",
 }
 # RV32 code is large, and little time is spent in the engine's outer loops.
 _OUTER_LOOP_FLAGS = {"rv32imc": "-Os"}

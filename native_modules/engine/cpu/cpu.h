@@ -28,7 +28,10 @@
 #define NN8_OWN_BLEND
 #define NN8_OWN_MOVE_BLOCKS
 #define NN8_OWN_MOVE_SHORT_LINES
-#elif defined(__XTENSA__) && defined(NN8_MAC16)  // The ESP32 and the S3, but not the S2.
+#elif defined(__XTENSA_WINDOWED_ABI__)
+#define NN8_XTENSA
+#define NN8_OWN_REQUANTIZE
+#ifdef NN8_MAC16  // The ESP32 and the S3, but not the S2.
 #define NN8_XTENSA_MAC16
 #define NN8_LANE_BYTES 0
 #define NN8_OWN_WIDEN
@@ -36,6 +39,7 @@
 #define NN8_OWN_SLIDE
 #define NN8_OWN_DENSE
 #define NN8_OWN_FILTER_3X3
+#endif
 #elif defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && defined(__GNUC__)
 #define NN8_ARM_DSP
 #define NN8_LANE_BYTES 4

@@ -1,6 +1,26 @@
-// The inner loops of depthwise layers, pooling, addition and copies, in plain C.
+// The inner loops in plain C, apart from those in products.c.
 
 #include "cpu.h"
+
+#ifndef NN8_OWN_REQUANTIZE
+
+void nn8_requantize(const nn8_requantize_job *job) {
+    int32_t zero_point = job->zero_point, count = job->count, step = job->result_step;
+    int32_t low = job->low - zero_point, high = job->high - zero_point;
+    for (int32_t run = 0; run < job->runs; run++) {
+        const nn8_int *sums = NN8_AFTER(const nn8_int, job->sums, run * job->sums_run_step);
+        const nn8_int *scale = NN8_AFTER(const nn8_int, job->scale, run * job->scale_step);
+        uint32_t bias = *NN8_AFTER(const nn8_int, job->bias, run * job->bias_step);
+        int8_t *result = job->result + run * job->result_run_step;
+        int32_t multiplier = scale[0], left = nn8_max(scale[1], 0) & 31;
+        int32_t right = -(uint32_t)nn8_min(scale[1], 0) & 31;
+        for (int32_t i = 0; i < count; i++) {
+            int32_t value = nn8_multiply_fraction((int32_t)((sums[i] + bias) << left), multiplier);
+            result[i * step] = (int8_t)(nn8_clamp(nn8_divide_by_power(value, right), low, high) + zero_point);
+        }
+    }
+}
+#endif
 
 #ifndef NN8_OWN_GATHER
 void nn8_gather(const nn8_gather_job *job) {
@@ -54,14 +74,6 @@ void nn8_taps(const nn8_taps_job *job) {
     nn8_int *table = job->table, *end = table + 2 * job->taps, *sums = job->sums;
     const uint8_t *weights = job->weights;
     const int8_t *from = job->from;
-    if (job->pixels == 1) {
-        uint32_t sum = 0;
-        for (from += *job->places; table != end; table += 2) {
-            sum += from[*table] * (*weights++ - 128);
-        }
-        *sums = sum;
-        return;
-    }
     if (job->line_step && job->pixels >= 4) {
         taps_along_line(job);
         return;
@@ -156,14 +168,16 @@ int32_t nn8_blend(const nn8_blend_job *job, int32_t count) {
     int8_t *result = job->result;
     uint32_t start = job->start, source_weight = job->source_weight, other_weight = job->other_weight;
     int32_t low = job->low, high = job->high, doubt = job->doubt;
-    while (--count >= 0) {
-        int32_t sum = start + source[count] * source_weight + other[count] * other_weight;
+    const int8_t *x = source + count, *y = other + count;
+    result += count;
+    do {
+        int32_t sum = start + *--x * source_weight + *--y * other_weight;
         if ((sum & 0xffff) < doubt) {
-            break;
+            return (int32_t)(x - source);
         }
-        result[count] = (int8_t)nn8_clamp(sum >> 16, low, high);
-    }
-    return count;
+        *--result = (int8_t)nn8_clamp(sum >> 16, low, high);
+    } while (x != source);
+    return -1;
 }
 #endif
 
