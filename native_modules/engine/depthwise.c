@@ -67,7 +67,15 @@ static void prepare_taps(strip *s, nn8_int *places) {
         }
     }
     s->taps.places = places;
+#ifndef NN8_OWN_TAPS
     s->taps.line_step = (step->out_width | step->kernel_x | step->stride_y | step->dilation_y) == 1 ? s->down : 0;
+#endif
+#ifdef NN8_OWN_TAPS_IN_ROWS
+    s->taps.row_step = step->dilation_y * s->down;
+    s->taps.row_taps = !step->plane || step->dilation_x > 1     ? 0
+                       : s->taps.row_step == 4 * step->kernel_x ? s->taps.taps  // Rows that adjoin are one.
+                                                                : step->kernel_x;
+#endif
     s->taps.pixels = s->finish.count = s->rows * step->out_width;
     for (int32_t y = 0; y < s->rows; y++) {
         for (int32_t x = 0; x < step->out_width; x++) {

@@ -39,6 +39,7 @@
 #define NN8_OWN_SLIDE
 #define NN8_OWN_DENSE
 #define NN8_OWN_FILTER_3X3
+#define NN8_OWN_TAPS_IN_ROWS
 #endif
 #elif defined(__ARM_FEATURE_SIMD32) && defined(__thumb2__) && defined(__GNUC__)
 #define NN8_ARM_DSP
@@ -173,9 +174,12 @@ typedef struct {
     nn8_int *table;
     int32_t taps;
     const uint8_t *weights;  // Unaligned.
-    int32_t line_step;       // If not zero, places and offsets both go up from zero by this much.
+    // Hints, or zeros. Places and offsets both go up from zero by `line_step`. Taps come in rows of
+    // `row_taps` adjacent words, as nn8_gather makes them, and the rows are `row_step` apart.
+    int32_t line_step, row_taps, row_step;
 } nn8_taps_job;
 void nn8_taps(const nn8_taps_job *job);
+int nn8_taps_in_rows(const nn8_taps_job *job);  // Optional. The plain C tries it first; 0 declines.
 
 // A 3x3 filter over a plane of (count + 2) rows of (runs + 2) words, a column at a time:
 // sums[run * count + i] = the sum of plane[i + a][run + b] * weights[a * down + b * across].

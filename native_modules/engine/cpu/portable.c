@@ -74,6 +74,11 @@ void nn8_taps(const nn8_taps_job *job) {
     nn8_int *table = job->table, *end = table + 2 * job->taps, *sums = job->sums;
     const uint8_t *weights = job->weights;
     const int8_t *from = job->from;
+#ifdef NN8_OWN_TAPS_IN_ROWS
+    if (nn8_taps_in_rows(job)) {
+        return;
+    }
+#endif
     if (job->line_step && job->pixels >= 4) {
         taps_along_line(job);
         return;

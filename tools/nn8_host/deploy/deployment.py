@@ -52,6 +52,11 @@ def deploy(
         packages, native = library.package_files(facts.arch), library.native_files(facts.arch)
         if not native:
             report.notes.append(_why_no_native(facts))
+        if facts.machine.endswith("SPIRAM with ESP32"):
+            report.notes.append(
+                "an ESP32 older than revision 3 can lose writes to PSRAM, and then give wrong "
+                "answers: see docs/esp32.md"
+            )
     files = {f"lib/{name}": data for name, data in (packages | native).items()}
     files |= {**models, **scripts}
     trial = {f"lib/{name}": f"{_TRIAL}/{name}" for name in native}

@@ -156,6 +156,44 @@ void nn8_dense(const nn8_dense_job *job) {
     }
 }
 
+#define MOST_TAPS 128
+
+int nn8_taps_in_rows(const nn8_taps_job *job) {
+    int32_t weights[MOST_TAPS + 1], taps = job->taps;  // The loop fetches one ahead.
+    if (job->row_taps < 2 || taps > MOST_TAPS) {
+        return 0;
+    }
+    const uint8_t *stored = job->weights;
+    for (int32_t i = 0; i < taps; i++) {
+        weights[i] = stored[i] - 128;
+    }
+    const nn8_int *places = job->places;
+    nn8_int *sums = job->sums;
+    uintptr_t x, w;
+    __asm__ volatile("1: l32i %[x], %[places], 0\n"
+                     "   movi %[w], 0\n"
+                     "   wsr %[w], acclo\n"
+                     "   mov %[w], %[weights]\n"
+                     "   ldinc m2, %[w]\n"
+                     "   add %[x], %[x], %[from]\n"
+                     "2: loop %[row_taps], 3f\n"
+                     "   ldinc m0, %[x]\n"
+                     "   mula.dd.ll.ldinc m2, %[w], m0, m2\n"
+                     "3: add %[x], %[x], %[skip]\n"
+                     "   bne %[w], %[last], 2b\n"
+                     "   rsr %[x], acclo\n"
+                     "   addi %[places], %[places], 4\n"
+                     "   s32i %[x], %[sums], 0\n"
+                     "   addi %[sums], %[sums], 4\n"
+                     "   bne %[sums], %[end], 1b\n"
+                     : [x] "=&r"(x), [w] "=&r"(w), [places] "+&r"(places), [sums] "+&r"(sums)
+                     : [weights] "r"((uintptr_t)weights - 4), [last] "r"(weights + taps),
+                       [from] "r"((uintptr_t)job->from - 4), [row_taps] "r"(job->row_taps),
+                       [skip] "r"(job->row_step - 4 * job->row_taps), [end] "r"(sums + job->pixels)
+                     : "acc", "memory");
+    return 1;
+}
+
 static inline uint32_t weight_pair(uint8_t low, uint8_t high) {
     return ((low | high << 16) + 0x7f807f80) ^ 0x80008000;
 }
