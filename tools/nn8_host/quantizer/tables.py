@@ -82,14 +82,24 @@ def _split(path: Path) -> tuple[list[str], list[Row], str]:
     first = next(index for index, count in enumerate(counts) if 2 * count > usual)
     if _counts_columns(rows[first][1]) and rows[first + 1 :]:
         first += 1
-    header = [cell.lower().lstrip("# ") for cell in rows[first - 1][1]] if first else []
-    rows = [row for row in rows[first:] if not first or row[1] != rows[first - 1][1]]
+    above = [cells for _, cells in rows[:first][-2:]]
+    rows = [row for row in rows[first:] if row[1] not in above]
     width = Counter(map(_width, (cells for _, cells in rows))).most_common(1)[0][0]
-    header = header[:width] if _width(header) == width else []
     for line, cells in rows:
         if len(cells) < width or _width(cells) > width:
             raise Refusal(f"line {line} has {_width(cells)} values, where most have {width}")
-    return header, [(line, cells[:width]) for line, cells in rows], separator
+    return _headings(above, width), [(line, cells[:width]) for line, cells in rows], separator
+
+
+def _headings(above: Sequence[Sequence[str]], width: int) -> list[str]:
+    """The row just above the data, unless that holds units and the one above it has the names."""
+    rows = [[cell.lower().lstrip("# ") for cell in cells[:width]] for cells in reversed(above)]
+
+    def likeness(row: list[str]) -> tuple[int, int]:
+        known = [name for name in row if name in _LABEL_NAMES or _BOOKKEEPING.fullmatch(name)]
+        return len(known), len(set(row))
+
+    return max((row for row in rows if _width(row) == width), key=likeness, default=[])
 
 
 def _separator(lines: Sequence[str]) -> str:
