@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import keras
 import numpy as np
 import pytest
 import soundfile
@@ -98,6 +99,14 @@ def test_a_network_learns_from_a_teacher_and_is_quantised_later(whistles, tmp_pa
     final = nn8(tmp_path, *train, "--start-from=pupil.keras", "--epochs=0", "-o", "model.nn8")
     assert json.loads(final)["float"] == json.loads(taught)["float"]
     assert json.loads(final)["int8"]["accuracy"] > 0.8
+
+    wary = ["--start-from=pupil.keras", "--epochs=0", "--favour-words=-5", "-o", "wary.keras"]
+    biases = []
+    nn8(tmp_path, *train, *wary)
+    for name in ("pupil", "wary"):
+        network = keras.saving.load_model(tmp_path / f"{name}.keras")
+        biases.append(network.get_layer("logits").bias.numpy())
+    assert biases[1] - biases[0] == pytest.approx([0, 0, 5, 0], abs=1e-5)
 
     labels = "--labels=falling,rising,unknown,silence"
     nn8(tmp_path, "convert", "model.tflite", "--stream", labels, "-o", "again.nn8")

@@ -56,7 +56,7 @@ def test_examples_keep_their_labels_and_repeat_for_a_seed(tmp_path):
     tones = {"low": 400, "high": 4000}
     recordings = [saved(tmp_path / f"{word}.wav", beep(hz), word) for word, hz in tones.items()]
     corpus = load_corpus(Dataset(recordings), LABELS)
-    inputs, answers = make_examples(corpus, 200, seed=1)
+    inputs, answers, _ = make_examples(corpus, 200, seed=1)
     assert set(answers) == {0, 1, 2, 3}
     # Of 40 mel bands from 125 to 7,500 Hz, the tones are in about the 5th and the 31st.
     low, high = (inputs[answers == index].mean(axis=(0, 1)) for index in (0, 1))
@@ -66,8 +66,17 @@ def test_examples_keep_their_labels_and_repeat_for_a_seed(tmp_path):
     assert not np.array_equal(inputs, make_examples(corpus, 200, seed=2)[0])
 
 
+def test_conversation_is_unknown_and_counts_for_more(tmp_path):
+    recordings = [saved(tmp_path / "low.wav", beep(400))]
+    talk = saved(tmp_path / "talk.wav", np.tile(beep(900, 0.05, 0.05), 4)).path
+    corpus = load_corpus(Dataset(recordings, talk=[talk]), ["low", "unknown", "silence"])
+    _, answers, weights = make_examples(corpus, 200, seed=0)
+    assert set(answers[weights > 1]) == {1}
+    assert set(answers[weights == 1]) == {0, 1, 2}
+
+
 def test_synthesis_makes_a_data_set_and_never_overwrites_one(tmp_path):
-    folder, recipe = tmp_path / "speech", Recipe(["lights on"], ["fan"], 4, [], 0)
+    folder, recipe = tmp_path / "speech", Recipe(["lights on"], ["fan"], 4, [])
     synthesise(recipe, folder)
     dataset = scan(folder)
     assert dataset.words() == ["lights on", "unknown"]
@@ -77,13 +86,13 @@ def test_synthesis_makes_a_data_set_and_never_overwrites_one(tmp_path):
     made = dataset.talk[0].stat().st_mtime_ns
     synthesise(recipe, folder)
     with pytest.raises(Refusal, match="not synthesised with these options"):
-        synthesise(Recipe(["lights off"], [], 4, [], 0), folder)
+        synthesise(Recipe(["lights off"], [], 4, []), folder)
     assert dataset.talk[0].stat().st_mtime_ns == made
 
 
 @pytest.mark.skipif(not shutil.which("flite"), reason="needs the flite program")
 def test_flite_speaks_too(tmp_path):
-    synthesise(Recipe(["robot"], [], 2, ["slt"] * 50, 0), tmp_path / "speech")
+    synthesise(Recipe(["robot"], [], 2, ["slt"] * 50), tmp_path / "speech")
     clips = [read_audio(one.path) for one in scan(tmp_path / "speech").training]
     spans = np.diff([spoken_span(from_samples(clip)) for clip in clips])
     assert 0.25 < np.median(spans) / 16000 < 0.8

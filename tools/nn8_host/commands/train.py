@@ -21,6 +21,7 @@ LIMITS = {
     "clips": (10, 10_000),
     "examples": (100, 10_000_000),
     "epochs": (0, 10_000),
+    "favour_words": (-5, 5),
     "seed": (0, 2**31 - 1),
 }
 
@@ -52,6 +53,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--epochs", type=int, default=12, help="passes over them (default: 12)")
     add("--teacher", type=Path, help="a .keras with the same labels, for the network to imitate")
     add("--start-from", type=Path, help="a .keras to go on with; --epochs 0 only quantises it")
+    add(
+        "--favour-words",
+        type=float,
+        default=0,
+        metavar="LOGITS",
+        help="take this off unknown's score, to miss fewer words and accept more others",
+    )
     add("--seed", type=int, default=0)
     add_listener_arguments(parser.add_argument_group("listener"))
 
@@ -78,7 +86,7 @@ def main(args: argparse.Namespace) -> None:
         if words:
             folder = args.keep_speech or Path(scratch, "speech")
             confusers = [word for word in recorded if word not in labels]
-            synthesise(Recipe(words, confusers, args.clips, args.voice, args.seed), folder)
+            synthesise(Recipe(words, confusers, args.clips, args.voice), folder)
             synthetic = datasets.scan(folder, synthetic=True)
             dataset.training += synthetic.training
             dataset.talk += synthetic.talk
@@ -110,7 +118,7 @@ def _check(args: argparse.Namespace) -> None:
             raise Refusal(f"{word!r} will not do: --words takes distinct words or short phrases")
     for name, (least, most) in LIMITS.items():
         if not least <= getattr(args, name) <= most:
-            raise Refusal(f"--{name} must be from {least} to {most}")
+            raise Refusal(f"--{name.replace('_', '-')} must be from {least} to {most}")
     if not args.epochs and not args.start_from:
         raise Refusal("--epochs 0 needs --start-from")
     if args.output.suffix not in (".nn8", ".keras"):

@@ -32,9 +32,10 @@ def predict(network: keras.Model, features: Features) -> NDArray[np.float32]:
 def fit(
     network: keras.Model, examples: Examples, epochs: int, teacher: keras.Model | None = None
 ) -> None:
-    inputs, answers = examples
+    inputs, answers, weights = examples
     # Large batches keep a GPU busy, but a small run needs its many steps more.
-    batch = int(np.clip(2 ** round(math.log2(epochs * len(inputs) / 10_000)), 32, 1024))
+    largest = 128 if keras.backend.backend() == "tensorflow" else 1024
+    batch = int(np.clip(2 ** round(math.log2(epochs * len(inputs) / 10_000)), 32, largest))
     steps = epochs * math.ceil(len(inputs) / batch)
     warm_up = steps // 20
     rate = keras.optimizers.schedules.CosineDecay(
@@ -51,7 +52,15 @@ def fit(
             bar.update()
 
         progress = keras.callbacks.LambdaCallback(on_train_batch_end=advance)
-        lesson.fit((inputs, answers), answers, batch, epochs, verbose=0, callbacks=[progress])
+        lesson.fit(
+            (inputs, answers),
+            answers,
+            batch,
+            epochs,
+            verbose=0,
+            callbacks=[progress],
+            sample_weight=weights,
+        )
 
 
 class Lesson(keras.Model):
@@ -68,7 +77,9 @@ class Lesson(keras.Model):
     def call(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs = (ops.cast(batch[0], "float32") + 128) * MICRO_SCALE
         answers = ops.one_hot(batch[1], self.network.output_shape[-1])
-        inputs, answers = self._blend(self._mask(self._warp(inputs)), answers)
+        inputs = self._mask(self._warp(inputs))
+        if self.teacher is not None:
+            inputs, answers = self._blend(inputs, answers)
         logits = self.network(inputs, training=True)
         loss = ops.categorical_crossentropy(answers, logits, from_logits=True)
         if self.teacher is None:

@@ -18,6 +18,11 @@ def build(preset: str, classes: int) -> keras.Model:
     return keras.Model(features, logits, name=preset)
 
 
+def lower_score(network: keras.Model, label: int, logits: float) -> None:
+    bias = network.get_layer("logits").bias
+    bias.assign_sub(logits * keras.ops.one_hot(label, bias.shape[0]))
+
+
 def _normalised(layer: layers.Layer, x: Tensor) -> Tensor:
     return layers.BatchNormalization(momentum=0.9)(layer(x))
 
@@ -41,11 +46,11 @@ def _separable(x: Tensor) -> Tensor:
     """
     x = _relu(_convolve(x, 8, (3, 4), 2))
     x = _relu(_convolve(x, 16, (1, 4), (1, 3)))
-    x = _relu(_convolve(x, 56, (1, x.shape[2])))
+    x = _relu(_convolve(x, 48, (1, x.shape[2])))
     for _ in range(3):
-        x = _relu(_convolve(_depthwise(x, (5, 1)), 56) + layers.Cropping2D((2, 0))(x))
+        x = _relu(_convolve(_depthwise(x, (5, 1)), 48) + layers.Cropping2D((2, 0))(x))
     x = _relu(_convolve(_depthwise(x, (5, 1)), 112))
-    return _relu(_convolve(layers.MaxPooling2D((x.shape[1], 1))(x), 64))
+    return _relu(_convolve(layers.MaxPooling2D((x.shape[1], 1))(x), 56))
 
 
 def _tiny_conv(x: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Training examples: a sound is staged in a random room, and the front end hears it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -27,31 +28,45 @@ from nn8_host.train.sound import (
     to_samples,
 )
 
-Examples = tuple[Features, NDArray[np.int32]]
-
 STEP = RATE * STEP_MS // 1000
 CHUNK = 1000
+# A listener judges 72,000 windows of conversation an hour, and may be wrong about a handful.
+CONVERSATION_ODDS, CONVERSATION_WINDOWS, CONVERSATION_WEIGHT = 0.04, 8, 4
+CONVERSATION_HOP = 15  # In frames.
+
+
+class Examples(NamedTuple):
+    inputs: Features
+    answers: NDArray[np.int32]
+    weights: NDArray[np.float32]
 
 
 def make_examples(corpus: Corpus, count: int, seed: int) -> Examples:
-    """Features and label indices, the same for a seed however many cores make them."""
+    """The same for a seed however many cores make them."""
     starts = range(0, count, CHUNK)
     jobs = (delayed(_make_chunk)(corpus, min(CHUNK, count - at), (seed, at)) for at in starts)
     # A worker takes as long to start as several chunks take to make.
     workers = Parallel(-1 if len(starts) > 8 else 1, return_as="generator")
-    inputs, answers = np.empty((count, FRAMES, CHANNELS), np.int8), np.empty(count, np.int32)
-    with tqdm(desc="Augmenting", total=count, unit="clip") as progress:
+    examples = _blank(count)
+    with tqdm(desc="Augmenting", total=count, unit="clip", mininterval=1) as progress:
         for start, chunk in zip(starts, workers(jobs), strict=True):
-            inputs[start : start + CHUNK], answers[start : start + CHUNK] = chunk
-            progress.update(len(chunk[1]))
-    return inputs, answers
+            for whole, part in zip(examples, chunk, strict=True):
+                whole[start : start + CHUNK] = part
+            progress.update(len(chunk.answers))
+    return examples
+
+
+def _blank(count: int) -> Examples:
+    inputs = np.empty((count, FRAMES, CHANNELS), np.int8)
+    return Examples(inputs, np.empty(count, np.int32), np.empty(count, np.float32))
 
 
 def _make_chunk(corpus: Corpus, count: int, seed: tuple[int, int]) -> Examples:
-    stage = Stage(corpus, np.random.default_rng(seed))
-    sounds, labels = zip(*(stage.scene() for _ in range(count)), strict=True)
-    inputs = np.stack([features(to_samples(sound))[-FRAMES:] for sound in sounds])
-    return inputs, np.array([corpus.labels.index(label) for label in labels], np.int32)
+    chunk, windows = _blank(count), Stage(corpus, np.random.default_rng(seed)).windows()
+    for index in range(count):
+        chunk.inputs[index], label, chunk.weights[index] = next(windows)
+        chunk.answers[index] = corpus.labels.index(label)
+    return chunk
 
 
 class Stage:
@@ -65,7 +80,7 @@ class Stage:
             (0.56, None, self._silence),
             (0.05, SILENCE, self._silence),
             (0.17 * has_others, UNKNOWN, self._other_word),
-            (0.08 * has_talk, UNKNOWN, self._talk),
+            (0.03 * has_talk, UNKNOWN, self._talk),
             (0.06 * has_talk, UNKNOWN, self._isolated_talk),
             (0.04 * has_others, UNKNOWN, self._spliced_words),
             (0.01 if has_others else 0.1, UNKNOWN, self._reversed_word),
@@ -75,7 +90,26 @@ class Stage:
         shares = np.array([share for share, _, _ in acts])
         self.shares = shares / shares.sum()
 
-    def scene(self) -> tuple[Sound, str]:
+    def windows(self) -> Iterator[tuple[Features, str, float]]:
+        """Endless examples, each with its label and weight."""
+        while True:
+            if self.corpus.talk and self._chance(CONVERSATION_ODDS):
+                yield from ((one, UNKNOWN, CONVERSATION_WEIGHT) for one in self._conversation())
+            else:
+                sound, label = self._scene()
+                yield features(to_samples(sound))[-FRAMES:], label, 1
+
+    def _conversation(self) -> list[Features]:
+        """Once adapted to speech, the front end passes only syllables that look like lone words."""
+        hops = [CONVERSATION_HOP * index for index in range(CONVERSATION_WINDOWS)]
+        sound = self._running_speech(3 * WINDOW + STEP * hops[-1])
+        frames = features(to_samples(self._in_room(sound, True) if self._chance(0.7) else sound))
+        return [frames[: len(frames) - hop][-FRAMES:] for hop in hops]
+
+    def _running_speech(self, length: int) -> Sound:
+        return cut(self._voiced(self.corpus.talk.excerpt(self.rng, length * 5 // 4)), 0, length)
+
+    def _scene(self) -> tuple[Sound, str]:
         # `nn8 eval` starts the front end afresh; a listener's has adapted to the room.
         length = WINDOW + (STEP * int(self.rng.integers(20, 70)) if self._chance(0.5) else 0)
         label, act = self.acts[self.rng.choice(len(self.acts), p=self.shares)]
@@ -128,8 +162,8 @@ class Stage:
 
     def _talk(self, length: int) -> Sound:
         """Running speech, which sometimes starts or stops within the window."""
-        sound = cut(self._voiced(self.corpus.talk.excerpt(self.rng, length * 5 // 4)), 0, length)
-        if self._chance(0.3):
+        sound = self._running_speech(length)
+        if self._chance(0.6):
             edge = length - int(self.rng.uniform(0.25, 0.75) * WINDOW)
             start, end = (0, edge) if self._chance(0.5) else (edge, length)
             sound = cut(faded(sound[start:end], 3 * BLOCK), -start, length)
@@ -178,9 +212,6 @@ class Stage:
         speech = float(np.abs(sound).max()) / 5  # About its level while it is being spoken.
         if self._chance(0.7):
             sound += self._noise(len(sound)) * np.float32(speech * decibels(-rng.uniform(3, 40)))
-        if self.corpus.talk and self._chance(0.07):
-            chatter = self.corpus.talk.excerpt(rng, len(sound))
-            sound += chatter * np.float32(speech * decibels(-rng.uniform(15, 30)) / level(chatter))
         if self._chance(0.5):
             return sound * np.float32(decibels(rng.uniform(-8, 4)))
         return sound * np.float32(decibels(rng.uniform(-44, -10)) / (speech + 1e-4))

@@ -46,7 +46,6 @@ class Recipe:
     confusers: Sequence[str]
     clips: int
     voices: Sequence[str]
-    seed: int
 
     def text(self) -> str:
         return json.dumps(asdict(self) | {"voices": [Path(voice).name for voice in self.voices]})
@@ -167,7 +166,7 @@ def synthesise(recipe: Recipe, folder: Path) -> None:
 
 def _speak_all(recipe: Recipe, folder: Path) -> None:
     espeak = Espeak()
-    rng = np.random.default_rng(recipe.seed)
+    rng = np.random.default_rng(0)
     _check_words(recipe.words, espeak)
     voices: list[Voice] = [espeak, *map(_open_voice, recipe.voices)]
     script = _write_script(recipe, espeak, rng)

@@ -13,7 +13,7 @@ from nn8_host.errors import Refusal
 from nn8_host.files import write_whole
 from nn8_host.train import networks
 from nn8_host.train.corpus import label_of, load_corpus, read_clips
-from nn8_host.train.dataset import Dataset
+from nn8_host.train.dataset import UNKNOWN, Dataset
 from nn8_host.train.features import CHANNELS, FRAMES, features
 from nn8_host.train.learning import fit, predict
 from nn8_host.train.scenes import make_examples
@@ -42,12 +42,13 @@ def train(dataset: Dataset, labels: list[str], options: argparse.Namespace) -> d
 
     if options.epochs:
         fit(network, examples, options.epochs, teacher)
+    networks.lower_score(network, labels.index(UNKNOWN), options.favour_words)
     report: dict[str, Any] = {"float": _score(predict(network, held_out), answers, labels)}
 
     if quantising:
         from nn8_host.train import export
 
-        tflite = export.quantise(network, examples[0][:CALIBRATION_EXAMPLES])
+        tflite = export.quantise(network, examples.inputs[:CALIBRATION_EXAMPLES])
         report["int8"] = _score(export.predict_quantised(tflite, held_out), answers, labels)
         files = {
             options.output.with_suffix(".tflite"): tflite,
