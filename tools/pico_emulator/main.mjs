@@ -90,6 +90,7 @@ async function runCommand() {
   }
   process.stderr.write(failure);
   process.exitCode = failure.length ? 1 : 0;
+  mcu.pio.forEach((pio) => pio.stop()); // A state machine left running would keep Node alive.
   process.stdin.destroy();
 }
 
