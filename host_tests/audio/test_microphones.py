@@ -1,11 +1,15 @@
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from audio.sounds import tone, voice
 from nn8_build.simulated_microphone import adc_readings, i2s_readings
 from nn8_host.targets import BoardError
+from nn8_host.targets.library import library_files
+from nn8_host.targets.pico import serve_pico
 
 PIO = "kws.I2SMicrophone(16, 17, 18, {})"
 DRIVER = "kws.i2s.I2SMicrophone(16, 17, 18, {})"  # As on an ESP32.
@@ -120,6 +124,26 @@ print([number for number in range(8) if rp2.StateMachine(number).active()])
 """
     with wire(wired_pico, PIO, tone(440, 2)) as pico:
         assert pico.run(script).stdout.split() == ["[]", "[3]"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [PIO, ADC], ids=["pio", "adc"])
+def test_nothing_writes_to_ram_after_a_soft_reset(pico, kind):
+    watch = """
+import machine, time
+def moving():
+    before = [machine.mem32[0x50000004 + 64 * channel] for channel in range(12)]
+    time.sleep_ms(5)
+    return [c for c in range(12) if machine.mem32[0x50000004 + 64 * c] != before[c]]
+"""
+    start = f"import kws; microphone = {kind.format('buffer_ms=500')}; microphone.capture()\n"
+    report = "print('moving', len(moving()))\n"
+    steps = ["exec", watch + start + report, "soft-reset", "exec", watch + report + start + report]
+    files = {f"lib/{name}": data for name, data in library_files(pico.arch).items()}
+    with serve_pico(files=files) as device:
+        command = [sys.executable, "-m", "mpremote", "connect", device, *steps]
+        printed = subprocess.run(command, capture_output=True, text=True, timeout=200).stdout
+    assert re.findall(r"moving (\d+)", printed) == ["1", "0", "1"], printed
 
 
 @pytest.mark.parametrize(

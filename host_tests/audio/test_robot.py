@@ -124,7 +124,7 @@ def test_an_exception_stops_the_motors(drive, say):
         ("pass", 3, "0"),  # The recording ends, as if the data wire had come off.
         ("if self.tick == 46: time.sleep_ms(60)", None, "1"),
         ("if self.tick == 46: the_robot.microphone.lost += 1", None, "0"),
-        ("if self.tick == 44: the_robot.microphone.stop()", 3, "0"),
+        ("if self.tick == 44: the_robot.microphone.machine.active(0)", 3, "0"),
     ],
     ids=["dead microphone", "late tick", "lost audio", "no samples"],
 )

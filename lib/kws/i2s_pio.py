@@ -4,13 +4,11 @@ machine.I2S works there too, but moves each byte twice in software, which takes 
 """
 
 from machine import Pin
-from rp2 import PIO, StateMachine, asm_pio
+from rp2 import PIO, asm_pio
 
 from kws.dma import DmaMicrophone
 
 _CYCLES_HZ = 16000 * 64 * 2  # Samples, clocks in each, and instructions in a clock.
-# Other programs tend to count up from 0.
-_STATE_MACHINES = (3, 2, 1, 7, 6, 5, 4, 0)
 
 
 # The side bits are WS and SCK. The first bit after WS falls still belongs to the other channel.
@@ -37,24 +35,6 @@ class I2SMicrophone(DmaMicrophone):
             raise ValueError("ws must be the pin after sck, and sd a third")
         self.claim(sck)
         super().__init__(20, 11, True, gain, buffer_ms)
-        number = _idle_state_machine()
         # Pulled down, so that a loose wire reads as no signal.
         data = Pin(sd, Pin.IN, Pin.PULL_DOWN)
-        self._machine = StateMachine(
-            number, _read_left, _CYCLES_HZ, in_base=data, sideset_base=Pin(sck)
-        )
-        self.connect(self._machine, number // 4 * 8 + 4 + number % 4)
-        self._machine.active(True)
-
-    def stop(self) -> None:
-        self._machine.active(False)
-
-
-def _idle_state_machine() -> int:
-    for number in _STATE_MACHINES:
-        try:
-            if not StateMachine(number).active():
-                return number
-        except ValueError:  # Wi-Fi or machine.I2S has it.
-            pass
-    raise RuntimeError("all the PIO's state machines are in use")
+        self.start(_read_left, _CYCLES_HZ, in_base=data, sideset_base=Pin(sck))

@@ -11,8 +11,8 @@ export default function (mcu, clock, options, { GPIOPinState }) {
   let played = 0;
   const nextReading = () => data.readInt32LE(Math.min(4 * played++, data.length - 4));
 
+  mcu.pio.forEach((pio) => tieToClock(pio, mcu, clock));
   if (options.i2s) {
-    mcu.pio.forEach((pio) => tieToClock(pio, mcu, clock));
     wireI2s(options.i2s.map((pin) => mcu.gpio[pin]), nextReading, GPIOPinState);
   } else {
     const convert = mcu.adc.onADCRead;
