@@ -137,6 +137,13 @@ def test_bad_native_code_leaves_the_board_on_viper(
         assert on_board(device, probe().script("net.nn8")) == "viper True"
 
 
+def test_an_esp32_with_psram_is_warned_of_early_chips(model, capsys):
+    boot = OTHER_FIRMWARE.format(version=(1, 25, 0), mpy=6 | 0 << 8 | 4 << 10)
+    boot += "implementation._machine = 'Generic ESP32 module with SPIRAM with ESP32'"
+    with pico_with_library({"boot.py": boot.encode()}, arch=None) as device:
+        assert "lose writes to PSRAM" in deployed(capsys, device, model)["notes"][-1]
+
+
 def test_another_native_abi_falls_back_and_says_what_to_do(model, capsys):
     boot = OTHER_FIRMWARE.format(version=(1, 40, 0), mpy=6 | 0 << 8 | 4 << 10).encode()
     with pico_with_library({"boot.py": boot}, arch=None) as device:

@@ -33,6 +33,7 @@ GOALS = {
     "sim:pico": (1_070_000, 10_100_000, 3_400_000, 1_150_000, 42_700_000, 31_200_000),
     "sim:esp32": (590_000, 6_300_000, None, 1_100_000, 23_900_000, 20_600_000),
 }
+MEAN_GOALS = {"sim:esp32c3": 2.0, "sim:m33": 1.4}  # And no model slower than the peer.
 RAM_GOALS = (7_500, 12_000, 8_300, 3_000, 40_000, 45_000)
 VIPER_GOAL, VIPER_PEER = 6_250_000, 8_570_000  # micro_speech; the peer is TinyMaix, in C.
 
@@ -60,7 +61,11 @@ def _speed_table(name: str, models: dict[str, bytes]) -> dict[str, float]:
             rows.append(("micro_speech, viper", *row, _verdict(cost, VIPER_GOAL)))
     headers = (name, target.unit, "a MAC", PEERS[name], "ratio", "goal")
     print(tabulate(rows, headers, "github", intfmt=",", floatfmt=".2f"))
-    print(f"Geometric mean, native: {statistics.geometric_mean(ratios.values()):.2f}\n")
+    mean, verdict = statistics.geometric_mean(ratios.values()), ""
+    if name in MEAN_GOALS:
+        met = mean >= MEAN_GOALS[name] and min(ratios.values()) >= 1
+        verdict = f" (goal {MEAN_GOALS[name]} {'met' if met else 'MISSED'})"
+    print(f"Geometric mean, native: {mean:.2f}{verdict}\n")
     return ratios
 
 

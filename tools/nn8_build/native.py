@@ -32,7 +32,8 @@ _ARCH_FLAGS = {
     "armv7emsp": "-mthumb -mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard",
     "rv32imc": (
         "-march=rv32imc -mabi=ilp32 -mno-relax -specs=picolibc.specs "
-        "-freorder-blocks-algorithm=simple -fno-schedule-insns -fno-tree-pre"  # Smaller, as fast.
+        # These make it smaller, and hardly slower.
+        "-freorder-blocks-algorithm=simple -fno-schedule-insns -fno-tree-pre -fno-tree-ch"
     ),
     "xtensawin": "-DNN8_MAC16 -fno-schedule-insns",  # Scheduling early spills registers.
     "xtensawin-s2": "-fno-schedule-insns",
