@@ -139,7 +139,7 @@ def test_bad_native_code_leaves_the_board_on_viper(
 
 def test_an_esp32_with_psram_is_warned_of_early_chips(model, capsys):
     boot = OTHER_FIRMWARE.format(version=(1, 25, 0), mpy=6 | 0 << 8 | 4 << 10)
-    boot += "implementation._machine = 'Generic ESP32 module with SPIRAM with ESP32'"
+    boot += "implementation._machine = 'RP2040 posing as a module with SPIRAM with ESP32'"
     with pico_with_library({"boot.py": boot.encode()}, arch=None) as device:
         assert "lose writes to PSRAM" in deployed(capsys, device, model)["notes"][-1]
 
