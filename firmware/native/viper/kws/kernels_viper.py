@@ -279,7 +279,9 @@ def _rounded_root(upper: int, lower: int) -> int:
 @micropython.viper
 def _band_amplitudes(state: ptr32, shift: int):
     for band in range(40):
-        state[_BANDS + band] = int(_rounded_root(state[_BANDS + band], state[_LOWER + band])) >> shift
+        state[_BANDS + band] = (
+            int(_rounded_root(state[_BANDS + band], state[_LOWER + band])) >> shift
+        )
 
 
 @micropython.viper
