@@ -15,6 +15,7 @@ from nn8_host.errors import Refusal
 from nn8_host.graph import Buffer, Operation, Requantize, Window
 
 _POOL_STRIP_BYTES = 128
+_SHORT_LINE_BYTES = 256
 
 
 @dataclass(eq=False)
@@ -173,6 +174,10 @@ def _copy(copy: graph.Copy) -> Step:
     *outer, inner = axes or [(1, 1, 1)]
     if not outer and inner[1:] == (1, 1):
         return _step(copy, layout.MOVE, None, items=inner[0], depth=1, **fields)
-    for i, (count, source, result) in enumerate([*outer, *[(1, 0, 0)] * (3 - len(outer)), inner]):
+    # The kernel does the last two loops in one go. A job can stop between turns of the first.
+    is_brief = len(outer) == 1 and inner[1:] == (1, 1) and inner[0] < _SHORT_LINE_BYTES
+    place = 0 if is_brief else 1
+    outer[place:place] = [(1, 0, 0)] * (3 - len(outer))
+    for i, (count, source, result) in enumerate([*outer, inner]):
         fields |= {f"count{i}" if i else "items": count, f"source{i}": source, f"result{i}": result}
     return _step(copy, layout.COPY, None, **fields)

@@ -112,84 +112,82 @@
 .endm
 
 // One sum a run, as after a dense layer, where preparing for small sums would not pay.
-// r5 bias, lr scale, r8 sums, r9 runs left, r11 zero for a ReLU. On the stack: steps, then limits.
+// r0 sums, r1 result, r7 bias, r5 scale, and their steps in r8, r9, lr and r11. r12 is LOW.
+// On the stack are LOW, HIGH and the result's end.
 each_alone:
-    mov r1, r0
-    ldm r1!, {r2-r6}
+    adds r0, #16
+    ldm r0!, {r1-r7}            // runs, sums' and result's run steps, bias, scale, and their steps
     mov r8, r2
-    mov r9, r6
-    ldm r1!, {r2, r4, r5, r6}
+    mov r9, r3
     mov lr, r6
-    ldm r1!, {r6, r7}
-    ldm r1, {r0, r1}
+    mov r11, r7
+    movs r7, r4
+    muls r3, r1
+    ldm r0, {r0-r2}             // zero point, low, high
     mov r10, r0
-    subs r0, r1, r0
-    mov r11, r0
-    mov r1, r12
-    ldr r1, [r1, #52]
-    mov r12, r3
-    mov r3, r10
-    subs r1, r3
-    push {r0, r1}
-    push {r2, r4, r6, r7}
-    mov r1, r12
+    subs r4, r1, r0
+    subs r6, r2, r0
+    mov r0, r12
+    mov r12, r4
+    ldm r0, {r0, r1}
+    adds r3, r1
+    push {r3}
+    push {r4, r6}
 alone:
-    mov r2, r8
-    ldr r2, [r2]
-    ldr r3, [r5]
-    mov r6, lr
-    ldm r6, {r4, r6}
+    ldr r2, [r0]
+    ldr r3, [r7]
+    ldr r6, [r5, #4]
     adds r2, r3
-    cmp r6, #0
-    bge 6f                      // A left shift may wrap the sum round.
-    lsrs r3, r2, #16
-    beq small_alone
-    asrs r3, r2, #31
-    beq 6f
-    mov r3, r11
-    cmp r3, #0
-    bne 6f
-    movs r2, #0
-    b 7f
-small_alone:
-    uxth r3, r4
-    muls r3, r2
-    lsrs r3, #16
-    lsrs r4, #16
+    negs r3, r6
+    ble any_alone               // A left shift may wrap the sum round.
+    asrs r4, r2, #16
+    bne negative_or_large
+    ldrh r6, [r5]
+    muls r6, r2
+    lsrs r6, #16
+    ldrh r4, [r5, #2]
     muls r2, r4
-    adds r2, r3
-    movs r3, #0
-    negs r6, r6
+    adds r2, r6
+    movs r4, #0
     lsrs r2, #15
-    adcs r2, r3
-    lsrs r2, r6
-    adcs r2, r3
-    ldr r3, [sp, #20]
+    adcs r2, r4
+    lsrs r2, r3
+    adcs r2, r4
+    ldr r3, [sp, #4]
     cmp r2, r3
-    bgt 8f
-    cmp r2, r11
-    bge 7f
-    mov r3, r11
-8:  movs r2, r3
-    b 7f
-6:  uxth r3, r4
-    mov r12, r3
-    lsrs r4, #16
-    SCALE_ANY 16
-7:  add r2, r10
+    bgt 6f
+    cmp r2, r12
+    bge store_alone
+    mov r3, r12
+6:  movs r2, r3
+store_alone:
+    add r2, r10
     strb r2, [r1]
-    mov r0, sp
-    ldm r0, {r0, r2, r3, r4}
-    add r8, r0
-    adds r1, r2
-    adds r5, r3
-    add lr, r4
-    mov r0, r9
-    subs r0, #1
-    mov r9, r0
+    add r0, r8
+    add r1, r9
+    add r7, lr
+    add r5, r11
+    ldr r3, [sp, #8]
+    cmp r1, r3
     bne alone
-    add sp, #24
+    add sp, #12
     RESTORE_ALL_AND_RETURN
+
+negative_or_large:
+    bpl any_alone
+    mov r3, r12
+    cmp r3, #0
+    bge 6b                      // Under a ReLU.
+any_alone:
+    push {r0, r7}
+    ldrh r3, [r5]
+    mov r12, r3
+    ldrh r4, [r5, #2]
+    SCALE_ANY 8
+    pop {r0, r7}
+    ldr r3, [sp]
+    mov r12, r3
+    b store_alone
 
 to_each_alone:
     b each_alone
