@@ -139,7 +139,7 @@ class _Maker:
         return graph.Copy(*ends, (groups, lines, size), skip, strides, 0, (lines * size, size, 1))
 
     def layer(self) -> Operation:
-        often: list[Callable[[], Operation]] = [self.convolution] * 5 + [self.depthwise] * 4
+        often: list[Callable[[], Operation]] = [self.convolution] * 5 + [self.depthwise] * 6
         often += [self.first_convolution, self.dense, self.binary] * 2 + [self.pool, self.copy] * 3
         make = self.rng.choice([*often, self.lookup, self.classify])
         while True:

@@ -129,6 +129,26 @@ def _narrow(step: Any, items: int) -> Counts:
     yield from _requantize(step, pixels * step.out_channels)
 
 
+def _filters(step: Any, filters: int, pixels: int) -> Counts:
+    """Some CPUs have a faster loop for each of these shapes."""
+    taps, in_rows = kernel_depth(step), step.plane and step.dilation_x == 1
+    if pixels == 1:
+        way = "batched" if not step.plane and step.channels == step.out_channels else "lone"
+    elif step.out_width == step.kernel_x == step.stride_y == step.dilation_y == 1:
+        way = "sliding plane" if step.plane else "sliding"
+    else:
+        way = "row" if in_rows else "scattered"
+    yield f"{way} filter", filters
+    yield f"{way} filter's tap", filters * taps
+    if pixels > 1:
+        outputs = filters * whole_words(pixels)
+        yield f"{way} filter's output", outputs
+        yield f"{way} filter MAC", outputs * taps
+        if way == "row":
+            adjoin = step.out_width == step.dilation_y == 1
+            yield "row filter's row", outputs * (1 if adjoin else step.kernel_y)
+
+
 def _depthwise(step: Any, items: int) -> Counts:
     taps = kernel_depth(step)
     yield "depthwise step", 1
@@ -149,13 +169,7 @@ def _depthwise(step: Any, items: int) -> Counts:
             yield "3x3 output", filters * pixels
         else:
             yield "filter's place", times * (pixels + taps)
-            yield "filter", filters
-            if pixels == 1:
-                yield "lone filter's tap", filters * taps
-            else:
-                yield "filter's tap", filters * taps
-                yield "filter's output", filters * whole_words(pixels)
-                yield "filter MAC", filters * whole_words(pixels) * taps
+            yield from _filters(step, filters, pixels)
     yield from _requantize(step, items * step.out_width * step.out_channels)
 
 
