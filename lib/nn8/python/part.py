@@ -27,7 +27,8 @@ class Part:
     def read(self, operand: int, offset: int, count: int, code: str = "b") -> "Any":
         """`count` values of a struct type, `offset` bytes into an operand."""
         at = operand // SPACES + offset
-        return struct.unpack_from(f"<{count}{code}", self.spaces[operand % SPACES], at)
+        form = "b" if count == 1 and code == "b" else f"<{count}{code}"
+        return struct.unpack_from(form, self.spaces[operand % SPACES], at)
 
     def write(self, operand: int, offset: int, value: int, code: str = "b") -> None:
         at = operand // SPACES + offset
