@@ -51,7 +51,7 @@ def whistles(tmp_path_factory):
         (["WHISTLES", "--examples", "5"], "--examples must be from"),
         (["WHISTLES", "--threshold", "80"], "--threshold is a probability"),
         (["WHISTLES", "--talk", "."], "not a folder with recordings"),
-        (["WHISTLES", "--teacher", "missing.keras"], "missing.keras"),
+        (["WHISTLES", "--start-from", "missing.keras"], "missing.keras"),
         (["WHISTLES", "-o", "model.tflite"], "must end in .nn8 or .keras"),
         (["WHISTLES", "-o", "missing/model.nn8"], "cannot write"),
         (["--words", "../up"], "will not do"),
@@ -92,18 +92,17 @@ def test_tiny_conv_from_recordings_of_any_format(whistles, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_network_learns_from_a_teacher_and_is_quantised_later(whistles, tmp_path):
+def test_a_saved_network_is_quantised_later(whistles, tmp_path):
     train = ["train", whistles, "--examples=1000", "--json"]
-    nn8(tmp_path, *train, "--preset=tiny_conv", "--epochs=4", "-o", "teacher.keras")
-    taught = nn8(tmp_path, *train, "--teacher=teacher.keras", "--epochs=8", "-o", "pupil.keras")
-    final = nn8(tmp_path, *train, "--start-from=pupil.keras", "--epochs=0", "-o", "model.nn8")
-    assert json.loads(final)["float"] == json.loads(taught)["float"]
+    trained = nn8(tmp_path, *train, "--epochs=8", "-o", "first.keras")
+    final = nn8(tmp_path, *train, "--start-from=first.keras", "--epochs=0", "-o", "model.nn8")
+    assert json.loads(final)["float"] == json.loads(trained)["float"]
     assert json.loads(final)["int8"]["accuracy"] > 0.8
 
-    wary = ["--start-from=pupil.keras", "--epochs=0", "--favour-words=-5", "-o", "wary.keras"]
+    wary = ["--start-from=first.keras", "--epochs=0", "--favour-words=-5", "-o", "wary.keras"]
     biases = []
     nn8(tmp_path, *train, *wary)
-    for name in ("pupil", "wary"):
+    for name in ("first", "wary"):
         network = keras.saving.load_model(tmp_path / f"{name}.keras")
         biases.append(network.get_layer("logits").bias.numpy())
     assert biases[1] - biases[0] == pytest.approx([0, 0, 5, 0], abs=1e-5)

@@ -16,7 +16,7 @@ from nn8_host.train import dataset as datasets
 from nn8_host.train.dataset import SILENCE, UNKNOWN, Dataset
 from nn8_host.train.synthesis import Recipe, synthesise
 
-PRESETS = ("separable", "tiny_conv", "teacher")
+PRESETS = ("separable", "tiny_conv")
 LIMITS = {
     "clips": (10, 10_000),
     "examples": (100, 10_000_000),
@@ -51,7 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--preset", choices=PRESETS, default="separable", help="the network")
     add("--examples", type=int, default=50_000, help="augmented clips to make (default: 50000)")
     add("--epochs", type=int, default=12, help="passes over them (default: 12)")
-    add("--teacher", type=Path, help="a .keras with the same labels, for the network to imitate")
     add("--start-from", type=Path, help="a .keras to go on with; --epochs 0 only quantises it")
     add(
         "--favour-words",
@@ -76,6 +75,7 @@ def main(args: argparse.Namespace) -> None:
     if unlisted := [word for word in words if word not in labels]:
         raise Refusal(f"{unlisted[0]!r} is in --words but not in --labels")
 
+    os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
     try:
         from nn8_host.train.trainer import train

@@ -1,4 +1,4 @@
-"""Fitting a network to examples, on whichever back end Keras is set to."""
+"""Fitting a network to examples."""
 
 import math
 from typing import Any
@@ -17,8 +17,6 @@ Tensor = Any
 
 PEAK_RATE = 6e-3
 WEIGHT_DECAY = 0.03
-TEMPERATURE = 2.0
-TEACHER_SHARE = 0.8
 
 
 def dequantise(features: Features) -> NDArray[np.float32]:
@@ -29,13 +27,10 @@ def predict(network: keras.Model, features: Features) -> NDArray[np.float32]:
     return network.predict(dequantise(features), batch_size=256, verbose=0)
 
 
-def fit(
-    network: keras.Model, examples: Examples, epochs: int, teacher: keras.Model | None = None
-) -> None:
+def fit(network: keras.Model, examples: Examples, epochs: int) -> None:
     inputs, answers, weights = examples
-    # Large batches keep a GPU busy, but a small run needs its many steps more.
-    largest = 128 if keras.backend.backend() == "tensorflow" else 1024
-    batch = int(np.clip(2 ** round(math.log2(epochs * len(inputs) / 10_000)), 32, largest))
+    # A small run needs its many steps more than it needs speed.
+    batch = int(np.clip(2 ** round(math.log2(epochs * len(inputs) / 10_000)), 32, 128))
     steps = epochs * math.ceil(len(inputs) / batch)
     warm_up = steps // 20
     rate = keras.optimizers.schedules.CosineDecay(
@@ -43,7 +38,7 @@ def fit(
     )
     optimizer = keras.optimizers.AdamW(rate, weight_decay=WEIGHT_DECAY)
     optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
-    lesson = Lesson(network, teacher)
+    lesson = Lesson(network)
     lesson.compile(optimizer, loss=lambda _, losses: losses)
     with tqdm(desc=f"Training {network.name}", total=steps, unit="step", mininterval=1) as bar:
 
@@ -64,29 +59,18 @@ def fit(
 
 
 class Lesson(keras.Model):
-    """Each example's loss, after a fresh disguise that the network and its teacher both see."""
+    """Each example's loss, after a fresh disguise."""
 
-    def __init__(self, network: keras.Model, teacher: keras.Model | None) -> None:
+    def __init__(self, network: keras.Model) -> None:
         super().__init__()
-        self.network, self.teacher = network, teacher
-        if teacher is not None:
-            teacher.trainable = False
+        self.network = network
         self.seeds = keras.random.SeedGenerator()
         self.built = True
 
     def call(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs = (ops.cast(batch[0], "float32") + 128) * MICRO_SCALE
-        answers = ops.one_hot(batch[1], self.network.output_shape[-1])
-        inputs = self._mask(self._warp(inputs))
-        if self.teacher is not None:
-            inputs, answers = self._blend(inputs, answers)
-        logits = self.network(inputs, training=True)
-        loss = ops.categorical_crossentropy(answers, logits, from_logits=True)
-        if self.teacher is None:
-            return loss
-        advice = ops.softmax(self.teacher(inputs, training=False) / TEMPERATURE)
-        imitation = keras.losses.kl_divergence(advice, ops.softmax(logits / TEMPERATURE))
-        return (1 - TEACHER_SHARE) * loss + TEACHER_SHARE * TEMPERATURE**2 * imitation
+        logits = self.network(self._mask(self._warp(inputs)), training=True)
+        return ops.sparse_categorical_crossentropy(batch[1], logits, from_logits=True)
 
     def _uniform(self, inputs: Tensor, low: float = 0, high: float = 1) -> Tensor:
         return keras.random.uniform((ops.shape(inputs)[0], 1, 1), low, high, seed=self.seeds)
@@ -117,10 +101,3 @@ class Lesson(keras.Model):
             distance = ops.abs(self._uniform(inputs, 0, max(shape)) - places)
             inputs = ops.where(distance < self._uniform(inputs, -widest, widest) / 2, 0.0, inputs)
         return inputs
-
-    def _blend(self, inputs: Tensor, answers: Tensor) -> tuple[Tensor, Tensor]:
-        """Mix a quarter of the examples with their neighbours, answers and all."""
-        share = ops.relu(self._uniform(inputs, -1.5, 0.5))
-        inputs += share * (ops.roll(inputs, 1, axis=0) - inputs)
-        answers += share[:, 0] * (ops.roll(answers, 1, axis=0) - answers)
-        return inputs, answers

@@ -58,19 +58,7 @@ def _tiny_conv(x: Tensor) -> Tensor:
     return layers.Dropout(0.2)(_relu(_convolve(x, 8, (10, 8), 2, padding="same")))
 
 
-def _teacher(x: Tensor) -> Tensor:
-    """A residual network far too large for a board."""
-    x = _relu(_convolve(x, 32, 3, padding="same"))
-    for channels, strides in ((48, 2), (48, 1), (96, 2), (96, 1), (160, 2), (160, 1)):
-        y = _relu(_convolve(x, channels, 3, strides, padding="same"))
-        y = _convolve(layers.SpatialDropout2D(0.1)(y), channels, 3, padding="same")
-        x = _relu(y + (x if strides == 1 else _convolve(x, channels, 1, strides)))
-    x = _relu(_convolve(x, 256, (1, x.shape[2])))
-    return layers.Dropout(0.2)(layers.GlobalAveragePooling2D()(x))
-
-
 BODIES: dict[str, Callable[[Tensor], Tensor]] = {
     "separable": _separable,
     "tiny_conv": _tiny_conv,
-    "teacher": _teacher,
 }

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nn8_host.errors import Refusal
 from nn8_host.files import write_whole
-from nn8_host.train import networks
+from nn8_host.train import export, networks
 from nn8_host.train.corpus import label_of, load_corpus, read_clips
 from nn8_host.train.dataset import UNKNOWN, Dataset
 from nn8_host.train.features import CHANNELS, FRAMES, features
@@ -24,15 +24,11 @@ CALIBRATION_EXAMPLES = 1000
 
 def train(dataset: Dataset, labels: list[str], options: argparse.Namespace) -> dict[str, Any]:
     """Write the files, and return their names and the accuracy before and after quantisation."""
-    quantising = options.output.suffix != ".keras"
-    if quantising and keras.backend.backend() != "tensorflow":
-        raise Refusal("quantising needs KERAS_BACKEND=tensorflow; others can write a .keras file")
     keras.utils.set_random_seed(options.seed)
     if options.start_from:
         network = _load(options.start_from, len(labels))
     else:
         network = networks.build(options.preset, len(labels))
-    teacher = _load(options.teacher, len(labels)) if options.teacher else None
 
     clips = read_clips(dataset.validation, labels, "Reading validation")
     held_out = np.stack([features(np.pad(clip, (0, WINDOW - len(clip)))) for clip in clips])
@@ -41,13 +37,11 @@ def train(dataset: Dataset, labels: list[str], options: argparse.Namespace) -> d
     examples = make_examples(load_corpus(dataset, labels), count, options.seed)
 
     if options.epochs:
-        fit(network, examples, options.epochs, teacher)
+        fit(network, examples, options.epochs)
     networks.lower_score(network, labels.index(UNKNOWN), options.favour_words)
     report: dict[str, Any] = {"float": _score(predict(network, held_out), answers, labels)}
 
-    if quantising:
-        from nn8_host.train import export
-
+    if options.output.suffix == ".nn8":
         tflite = export.quantise(network, examples.inputs[:CALIBRATION_EXAMPLES])
         report["int8"] = _score(export.predict_quantised(tflite, held_out), answers, labels)
         files = {
