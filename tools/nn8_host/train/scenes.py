@@ -50,8 +50,8 @@ def make_examples(corpus: Corpus, count: int, seed: int) -> Examples:
     examples = _blank(count)
     with tqdm(desc="Augmenting", total=count, unit="clip", mininterval=1) as progress:
         for start, chunk in zip(starts, workers(jobs), strict=True):
-            for whole, part in zip(examples, chunk, strict=True):
-                whole[start : start + CHUNK] = part
+            at = slice(start, start + CHUNK)
+            examples.inputs[at], examples.answers[at], examples.weights[at] = chunk
             progress.update(len(chunk.answers))
     return examples
 

@@ -82,4 +82,4 @@ def to_samples(sound: Sound) -> NDArray[np.int16]:
 
 
 def from_samples(samples: NDArray[np.int16]) -> Sound:
-    return samples.astype(np.float32) / FULL_SCALE
+    return np.divide(samples, FULL_SCALE, dtype=np.float32)
