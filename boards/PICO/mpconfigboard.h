@@ -1,4 +1,4 @@
 #include "boards/RPI_PICO/mpconfigboard.h"
 
 // Taken from spare code space, so the files of stock firmware stay where they are.
-#define MICROPY_HW_ROMFS_BYTES (128 * 1024)
+#define MICROPY_HW_ROMFS_BYTES (96 * 1024)

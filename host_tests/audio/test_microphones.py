@@ -86,7 +86,7 @@ def test_the_check(wired_pico, kind, amplitude, offset, verdict):
         assert clipped == pytest.approx(100 * np.mean(abs(tone(1000, 1, amplitude)) > 32767), abs=1)
     else:
         assert peak == pytest.approx(20 * np.log10(amplitude / 32768), abs=0.3)
-        assert level == pytest.approx(peak - 3, abs=0.3)
+        assert level == pytest.approx(peak - 3, abs=0.5)  # It samples only some.
 
 
 @pytest.mark.slow

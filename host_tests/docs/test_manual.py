@@ -62,8 +62,8 @@ def test_the_walk_through_also_runs_on_a_board(board):
 def test_commands_parse(page):
     for _, code in blocks(page, "sh"):
         for line in code.replace("\\\n", " ").splitlines():
-            words = shlex.split(line, comments=True)
-            if words[:1] in (["nn8"], [".venv/bin/nn8"]):
+            if line.startswith(("nn8 ", ".venv/bin/nn8 ")):
+                words = shlex.split(line, comments=True)
                 assert parse(words[1:]).command == words[1]
 
 

@@ -6,8 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from nn8_build import micropython
+from nn8_build import demo, micropython
 from nn8_build.steps import ROOT
+from nn8_host.audio.hearing import wav_bytes
 from nn8_host.targets.pico import serve_pico
 from support.probe import probe
 
@@ -59,7 +60,7 @@ def test_it_runs_the_shipped_native_code_when_given_micropython(nn8):
 
 def test_it_listens_with_the_bundled_model(nn8):
     speech = nn8.home / "stop.wav"
-    subprocess.run(["espeak-ng", "-v", "en-us", "-s", "130", "-w", speech, "stop"], check=True)
+    speech.write_bytes(wav_bytes(demo.say(("stop",))))
     detections = json.loads(succeeded(nn8("listen", "kws", speech, "--json")).stdout)
     assert [detection["label"] for detection in detections] == ["stop"]
 

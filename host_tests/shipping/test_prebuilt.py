@@ -57,9 +57,10 @@ def test_each_manifest_gives_the_oracles_answer_on_its_cpu(arch, model, target_n
     # Only the manifest's files are on the path, so none of the checkout's can stand in.
     script = "import sys; sys.path[:] = ['mip']\n"
     script += "".join(f"import {module}\n" for module in native.modules())
-    script += probe().script("net.nn8") + probe().script("net.nn8", "viper") + FRONT_END
-    stdout = target.run(script, files | {"net.nn8": model}).stdout
-    assert stdout == "native True\nviper True\nTrue True\n"
+    files["net.nn8"] = model
+    models = probe().script("net.nn8") + probe().script("net.nn8", "viper")
+    assert target.run(script + models, files).stdout == "native True\nviper True\n"
+    assert target.run(script + FRONT_END, files).stdout == "True True\n"
 
 
 @pytest.mark.slow

@@ -31,6 +31,7 @@ BOARDS = {
     "ESP32_S3": Board("esp32", "ESP32_GENERIC_S3", "esp32s3"),
     "ESP32_C3": Board("esp32", "ESP32_GENERIC_C3", "esp32c3"),
 }
+_FALLBACKS = ("nn8/viper/", "nn8/fixed/viper", "nn8/layers/sums_viper", "kws/kernels_viper")
 
 
 def build(name: str) -> Path:
@@ -47,7 +48,7 @@ def build(name: str) -> Path:
             f"-DUSER_C_MODULES={ROOT / 'native_modules/micropython.cmake'}",
             f"-DMICROPY_FROZEN_MANIFEST={ROOT / 'boards/manifest.py'}",
             f"-DMICROPY_MANIFEST_STOCK={_stock_manifest(source, board)}",
-            f"-DMICROPY_MANIFEST_LIBRARY={_stage_library(folder / 'library')}",
+            f"-DMICROPY_MANIFEST_LIBRARY={_stage_library(folder / 'library', board)}",
         ]
         if board.port == "rp2":
             return rp2.build(source, folder, ROOT / "boards" / name, board.chip, *options)
@@ -62,9 +63,11 @@ def _stock_manifest(source: Path, board: Board) -> Path:
     return own if own.exists() else boards / "manifest.py"
 
 
-def _stage_library(folder: Path) -> Path:
+def _stage_library(folder: Path, board: Board) -> Path:
     """Only Python can be frozen, so the bundled model becomes a module."""
     files = package_sources()
+    if board.port == "esp32":  # Its partition is tight, and native code is built in.
+        files = {name: data for name, data in files.items() if not name.startswith(_FALLBACKS)}
     if model := files.pop("kws/model.nn8", None):
         files["kws/frozen_model.py"] = f"DATA = {model!r}\n".encode()
     shutil.rmtree(folder, ignore_errors=True)
