@@ -37,7 +37,7 @@ with open("out", "wb") as results:
 """
 
 
-class Session:
+class Feed:
     """Pushes of mixed sizes, and the window that each run should see."""
 
     def __init__(self, tflite, model, runs, seed):
@@ -52,59 +52,59 @@ class Session:
         self.expected = run_oracle(tflite, b"".join(stream[end : end + port.size] for end in ends))
 
 
-def wrong_sessions(target, backend, sessions):
-    plan = str([[session.frame, session.pushes] for session in sessions]).encode()
-    files = {f"{i}.nn8": session.model for i, session in enumerate(sessions)}
-    files |= {f"{i}.in": session.frames for i, session in enumerate(sessions)}
+def wrong_feeds(target, backend, feeds):
+    plan = str([[feed.frame, feed.pushes] for feed in feeds]).encode()
+    files = {f"{i}.nn8": feed.model for i, feed in enumerate(feeds)}
+    files |= {f"{i}.in": feed.frames for i, feed in enumerate(feeds)}
     script = f"BACKEND = {backend!r}\n{SCRIPT}"
     results = target.run(script, files | {"plan": plan}, fetch=["out"]).files["out"]
     wrong = []
-    for i, session in enumerate(sessions):
-        if results[: len(session.expected)] != session.expected:
+    for i, feed in enumerate(feeds):
+        if results[: len(feed.expected)] != feed.expected:
             wrong.append(i)
-        results = results[len(session.expected) :]
+        results = results[len(feed.expected) :]
     return wrong
 
 
-def random_sessions(count, runs):
+def random_feeds(count, runs):
     graphs = [random_windowed_graph(seed) for seed in range(count)]
-    sessions = [
-        Session(graph, compile_any_way(graph, seed, stream=True), runs, seed)
+    feeds = [
+        Feed(graph, compile_any_way(graph, seed, stream=True), runs, seed)
         for seed, graph in enumerate(graphs)
     ]
-    assert sum(bool(open_model(session.model).stream_stride) for session in sessions) > count / 2
-    return sessions
+    assert sum(bool(open_model(feed.model).stream_stride) for feed in feeds) > count / 2
+    return feeds
 
 
 @pytest.mark.parametrize(
     ("backend", "count", "runs"), [("native", 100, 40), ("viper", 30, 30), ("python", 8, 8)]
 )
 def test_random_graphs(unix, backend, count, runs):
-    assert wrong_sessions(unix, backend, random_sessions(count, runs)) == []
+    assert wrong_feeds(unix, backend, random_feeds(count, runs)) == []
 
 
 @pytest.mark.parametrize("backend", ["native", "viper"])
 def test_random_graphs_on_a_board(board, backend):
-    assert wrong_sessions(board, backend, random_sessions(10, 12)) == []
+    assert wrong_feeds(board, backend, random_feeds(10, 12)) == []
 
 
 @pytest.mark.parametrize("stream", [True, False])
 @pytest.mark.parametrize("name", ["micro_speech_quantized", "kws_ref_model"])
 def test_audio_models(unix, shared, name, stream):
     path = shared / "models" / "core" / f"{name}.tflite"
-    session = Session(path.read_bytes(), load_model(path, stream), 1000 if stream else 30, 1)
-    assert wrong_sessions(unix, "native", [session]) == []
+    feed = Feed(path.read_bytes(), load_model(path, stream), 1000 if stream else 30, 1)
+    assert wrong_feeds(unix, "native", [feed]) == []
 
 
 def test_str_ww(unix, shared):
     path = shared / "models" / "core" / "str_ww_ref_model.tflite"
-    session = Session(path.read_bytes(), load_model(path, True), 1000, 2)
-    assert wrong_sessions(unix, "native", [session]) == []
+    feed = Feed(path.read_bytes(), load_model(path, True), 1000, 2)
+    assert wrong_feeds(unix, "native", [feed]) == []
 
 
 def test_bundled_model(unix, pytestconfig):
     tflite = (pytestconfig.rootpath / "models" / "kws.tflite").read_bytes()
-    assert wrong_sessions(unix, "native", [Session(tflite, load_model(BUNDLED), 1000, 3)]) == []
+    assert wrong_feeds(unix, "native", [Feed(tflite, load_model(BUNDLED), 1000, 3)]) == []
 
 
 @pytest.fixture(scope="module")

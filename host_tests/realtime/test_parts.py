@@ -55,8 +55,8 @@ def test_random_layers_and_graphs(unix, backend, every):
 
 @pytest.mark.parametrize(("backend", "count"), [("native", 40), ("viper", 20), ("python", 4)])
 def test_streamed_graphs(unix, backend, count):
-    sessions = test_streaming.random_sessions(count, runs=8)
-    assert test_streaming.wrong_sessions(unix, backend, sessions) == []
+    feeds = test_streaming.random_feeds(count, runs=8)
+    assert test_streaming.wrong_feeds(unix, backend, feeds) == []
 
 
 @pytest.mark.parametrize("backend", ["native", "viper"])
