@@ -19,8 +19,8 @@ def test_in_parts_and_pages(sanitized, monkeypatch):
 
 
 def test_streamed_graphs(sanitized):
-    sessions = test_streaming.random_sessions(20, runs=8)
-    assert test_streaming.wrong_sessions(sanitized, "native", sessions) == []
+    feeds = test_streaming.random_feeds(20, runs=8)
+    assert test_streaming.wrong_feeds(sanitized, "native", feeds) == []
 
 
 def test_an_overrun_would_be_reported(sanitized):
