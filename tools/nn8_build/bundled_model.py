@@ -15,8 +15,8 @@ SOURCE, COMPILED = ROOT / "models/kws.tflite", ROOT / "lib/kws/model.nn8"
 OPTIONS = (
     "--stream",
     "--labels=yes,no,unknown,silence,up,down,left,right,stop,go",
-    "--threshold=0.9",
-    "--average=3",
+    "--threshold=0.85",
+    "--average=4",
 )
 
 
