@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from nn8_build import firmware, micropython, native
-from nn8_build.steps import JOBS, ROOT, run
+from nn8_build.steps import BUILD, JOBS, ROOT, run
 from nn8_host.cli import main
 from nn8_host.models import load_model
 from nn8_host.targets.pico import serve_pico
@@ -46,6 +46,9 @@ def test_the_picos_firmware_boots_with_everything_built_in(source_model, capsys)
         script += probe().script("/rom/net.nn8") + probe().script("net.nn8", "viper")
         stdout = subprocess.check_output([*mpremote, "exec", script], text=True, timeout=120)
     assert stdout.splitlines() == ["yes native True", "native True", "viper True"]
+    symbols = run(native.tool("armv6m", "nm"), BUILD / "firmware/PICO/firmware.elf")
+    frozen_viper = re.findall(r"(\w+) t fun_data_\w*viper", symbols)
+    assert {int(address, 16) % 4 for address in frozen_viper} == {0}
 
 
 @pytest.mark.slow
