@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
-from littlefs import LittleFS, LittleFSError, UserContext
+from littlefs import LittleFSError
 from nn8_host.errors import Refusal
+from nn8_host.targets.disk_image import pack, unpack
 
 from nn8_build.romfs import romfs_image
 
 _KB = 1024
 _FLASH = 2048 * _KB
-_BLOCK = 4 * _KB
 
 
 @dataclass(frozen=True)
@@ -40,25 +39,11 @@ class Layout:
 
     def read(self, flash: bytes, names: Iterable[str]) -> dict[str, bytes]:
         """Those of the named files that exist."""
-        filesystem = self._mount(bytearray(flash[-self.storage_bytes :]))
-        files = {}
-        for name in names:
-            try:
-                with filesystem.open(name, "rb") as file:
-                    files[name] = file.read()
-            except FileNotFoundError:
-                continue
-        return files
+        return unpack(flash[-self.storage_bytes :], names)
 
     def _storage(self, files: Mapping[str, bytes]) -> bytes:
-        storage = bytearray(b"\xff" * self.storage_bytes)
-        filesystem = self._mount(storage)
         try:
-            for name, data in files.items():
-                if "/" in name:
-                    filesystem.makedirs(str(PurePosixPath(name).parent), exist_ok=True)
-                with filesystem.open(name, "wb") as file:
-                    file.write(data)
+            return pack(files, self.storage_bytes)
         except LittleFSError as error:
             if error.code != LittleFSError.Error.LFS_ERR_NOSPC:
                 raise
@@ -66,18 +51,6 @@ class Layout:
                 f"{sum(map(len, files.values()))} bytes of files, the library included, do not fit "
                 f"sim:pico's filesystem of {self.storage_bytes} bytes"
             ) from None
-        return bytes(storage)
-
-    def _mount(self, storage: bytearray) -> LittleFS:
-        """Formats the storage if it is blank."""
-        return LittleFS(
-            UserContext(buffer=storage),
-            block_size=_BLOCK,
-            block_count=self.storage_bytes // _BLOCK,
-            prog_size=256,
-            read_size=32,
-            cache_size=1024,
-        )
 
 
 STOCK = Layout(storage_bytes=1408 * _KB, romfs_bytes=0)

@@ -3,29 +3,21 @@
 import posixpath
 from collections.abc import Iterable, Mapping
 
-from littlefs import LittleFS, LittleFSError, UserContext
-
-from nn8_host.errors import Refusal
+from littlefs import LittleFS, UserContext
 
 _BLOCK_BYTES = 4096
 _PAGE_BYTES = 256
 
 
 def pack(files: Mapping[str, bytes], size: int) -> bytes:
-    """A disk of `size` bytes that holds `files`."""
+    """A disk of `size` bytes that holds `files`. Raises LittleFSError if it cannot."""
     context = UserContext(size)
     disk = _mount(context)
-    try:
-        for name, data in files.items():
-            if folder := posixpath.dirname(name):
-                disk.makedirs(folder, exist_ok=True)
-            with disk.open(name, "wb", buffering=0) as file:
-                file.write(data)
-    except LittleFSError as error:
-        total = sum(map(len, files.values()))
-        raise Refusal(
-            f"cannot put files of {total:,} bytes on the emulator's disk of {size:,}: {error}"
-        ) from None
+    for name, data in files.items():
+        if folder := posixpath.dirname(name):
+            disk.makedirs(folder, exist_ok=True)
+        with disk.open(name, "wb", buffering=0) as file:
+            file.write(data)
     return bytes(context.buffer)
 
 
@@ -50,4 +42,6 @@ def _mount(context: UserContext) -> LittleFS:
         block_size=_BLOCK_BYTES,
         block_count=len(context.buffer) // _BLOCK_BYTES,
         prog_size=_PAGE_BYTES,
+        read_size=32,
+        cache_size=4 * _PAGE_BYTES,
     )

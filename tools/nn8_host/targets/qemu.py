@@ -5,6 +5,8 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from littlefs import LittleFSError
+
 from nn8_host.errors import Refusal
 from nn8_host.targets.base import BOARD_CODE, Job, Result, Target, require_checkout
 from nn8_host.targets.disk_image import pack, unpack
@@ -56,7 +58,7 @@ class QemuTarget(Target):
         files = {f"lib/{name}": data for name, data in modules.items()} | job.files_with_rom()
         with tempfile.TemporaryDirectory(prefix="nn8-") as scratch:
             disk = Path(scratch, _DISK_FILE)
-            disk.write_bytes(pack(files, _DISK_BYTES))
+            disk.write_bytes(_disk_holding(files))
             stdout = run_process(self.name, self._command(), job, Path(scratch))
             return Result(stdout, unpack(disk.read_bytes(), job.fetch))
 
@@ -76,3 +78,14 @@ class QemuTarget(Target):
             return ["-kernel", self._firmware]
         # On this machine -kernel leaves the CPU at its reset vector. QEMU reads ",," as a comma.
         return ["-device", f"loader,file={str(self._firmware).replace(',', ',,')},cpu-num=0"]
+
+
+def _disk_holding(files: dict[str, bytes]) -> bytes:
+    try:
+        return pack(files, _DISK_BYTES)
+    except LittleFSError as error:
+        total = sum(map(len, files.values()))
+        raise Refusal(
+            f"cannot put files of {total:,} bytes on the emulator's disk of {_DISK_BYTES:,}: "
+            f"{error}"
+        ) from None
