@@ -59,3 +59,12 @@ def prepare(kernels: "Any", *step_lists: "Any") -> None:
     if hasattr(kernels, "prepare"):
         for steps in step_lists:
             kernels.prepare(steps)
+
+
+def walker(kernels: "Any") -> "Any":
+    """The back end's `run`, or else one made from its `run_part`."""
+    if hasattr(kernels, "run"):
+        return kernels.run
+    from . import walk
+
+    return lambda steps, spaces, frames: walk.run(kernels, steps, spaces, frames)

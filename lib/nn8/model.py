@@ -60,13 +60,7 @@ class Model:
         self._steps = file.run_steps
         self._input_at, self._input_size = self.input_info[0].operand, self.input_info[0].size
         self._only_input_size = self._input_size if len(self.input_info) == 1 else -1
-        if hasattr(self._kernels, "run"):
-            self._walk = self._kernels.run
-        else:
-            from . import walk
-
-            kernels = self._kernels
-            self._walk = lambda steps, spaces, frames: walk.run(kernels, steps, spaces, frames)
+        self._walk = backends.walker(self._kernels)
         backends.prepare(self._kernels, file.run_steps, file.reset_steps)
         self._run = self._walk
         self._pager: Any = None

@@ -83,12 +83,7 @@ class Program:
         except ValueError as error:
             raise ValueError(f"the layer is too large ({error})")  # noqa: B904
         backends.prepare(self.kernels, self._words)
-        if hasattr(self.kernels, "run"):
-            self._walk = self.kernels.run
-        else:
-            from .. import walk
-
-            self._walk = lambda words, spaces, frames: walk.run(self.kernels, words, spaces, frames)
+        self._walk = backends.walker(self.kernels)
         self._spaces: Any = [None] * layout.SPACES
         self._spaces[CONSTANTS] = constants
         self._spaces[SPARE] = allocate(spare, "the layer's spare buffer")
