@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-# The kernels take 2.5 KB, which with the interpreter's frames is too near a board's usual 4 KB.
+# The kernels take 3 KB, which with the interpreter's frames is too near a board's usual 4 KB.
 _STACK_BYTES = 8192 if sys.platform in ("rp2", "esp32") else 0
 
 
