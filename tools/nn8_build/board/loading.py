@@ -1,6 +1,5 @@
 """Runs on the emulated Pico for realtime_bench: the time and heap of each stage of loading."""
 
-import gc
 import json
 
 import rig
@@ -13,16 +12,11 @@ STAGES = (
 )
 
 
-def heap_used() -> int:
-    gc.collect()
-    return gc.mem_alloc()  # type: ignore[attr-defined]
-
-
 def measure(stage: str) -> "tuple[str, int, int]":
-    code, before = compile(stage, "", "exec"), heap_used()
+    code, before = compile(stage, "", "exec"), rig.heap_used()
     rig.start()
     exec(code, globals())
-    return stage, rig.stop() // 125_000, heap_used() - before
+    return stage, rig.stop() // 125_000, rig.heap_used() - before
 
 
 print(json.dumps([measure(stage) for stage in STAGES]))

@@ -1,24 +1,18 @@
 """Runs on the emulated Pico for listener_bench: the cost of importing kws, and of its parts."""
 
-import gc
 import json
 from array import array
 
 import rig
 
 
-def heap_used() -> int:
-    gc.collect()
-    return gc.mem_alloc()  # type: ignore[attr-defined]
-
-
 def measure() -> "dict[str, int]":
-    before = heap_used()
+    before = rig.heap_used()
     rig.start()
     import kws
 
     figures = {"import kws, cycles": rig.stop()}
-    figures["import kws, bytes of heap"] = heap_used() - before
+    figures["import kws, bytes of heap"] = rig.heap_used() - before
 
     with open("features", "rb") as file:
         window = file.read()

@@ -1,5 +1,7 @@
 """For scripts that the host runs on a target: a precise stopwatch, and the host's `rom` files."""
 
+import gc
+
 import rig_clock
 
 _overhead = 0
@@ -17,6 +19,11 @@ def stop() -> int:
 def flash_misses() -> "int | None":
     """Estimated flash-cache misses in the last timing. Only the emulated Pico has a figure."""
     return rig_clock.flash_misses() if hasattr(rig_clock, "flash_misses") else None
+
+
+def heap_used() -> int:
+    gc.collect()
+    return gc.mem_alloc()  # type: ignore[attr-defined]
 
 
 def rom(name: str) -> memoryview:
