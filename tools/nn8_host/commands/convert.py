@@ -5,7 +5,7 @@ import json
 import math
 from pathlib import Path
 
-from nn8_host.audio.settings import add_frontend_arguments, describe_audio
+from nn8_host.audio.settings import LISTENER_OPTIONS, add_frontend_arguments, describe_audio
 from nn8_host.budget.summary import summarise
 from nn8_host.compiler import compile_graph
 from nn8_host.errors import Refusal
@@ -16,7 +16,7 @@ from nn8_host.models import add_model_argument, compiled_file, open_model
 from nn8_host.normalization import add_normalization_arguments, describe_normalization
 
 _OPTIONS = ("labels", "stream", "input_bias", "input_scale")
-_AUDIO_OPTIONS = ("frontend", "step_ms", "threshold", "average", "hold_off_ms")
+_AUDIO_OPTIONS = ("frontend", "step_ms", *LISTENER_OPTIONS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
