@@ -11,8 +11,8 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 from keras import layers
+from nn8_host.train.export import int8_converter
 
 Layer = Callable[[Any], Any]
 
@@ -164,14 +164,10 @@ def _networks() -> dict[str, tuple[tuple[int, ...], list[Layer]]]:
 
 def _export(shape: tuple[int, ...], steps: list[Layer]) -> bytes:
     x = keras.Input(shape, batch_size=1)
-    converter = tf.lite.TFLiteConverter.from_keras_model(keras.Model(x, _chain(*steps)(x)))
-    samples = np.random.default_rng(0).uniform(-1, 1, (16, 1, 1, *shape)).astype("float32")
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.representative_dataset = lambda: map(list, samples)
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-    converter.inference_input_type = converter.inference_output_type = tf.int8
+    model = keras.Model(x, _chain(*steps)(x))
+    samples = np.random.default_rng(0).uniform(-1, 1, (16, 1, *shape)).astype("float32")
     with contextlib.redirect_stdout(io.StringIO()):
-        return converter.convert()
+        return int8_converter(model, samples).convert()
 
 
 def write_all(folder: Path) -> None:

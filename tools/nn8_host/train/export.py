@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import io
 import warnings
+from collections.abc import Iterable
+from typing import Any
 
 import keras
 import numpy as np
@@ -17,6 +19,16 @@ from nn8_host.train.features import FRONTEND, Features
 from nn8_host.train.learning import dequantise
 
 
+def int8_converter(model: keras.Model, batches: Iterable[NDArray[np.float32]]) -> Any:
+    """For a model of one input, int8 throughout, with the ranges that these batches reach."""
+    converter = tf.lite.TFLiteConverter.from_keras_model(model)
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.representative_dataset = lambda: ([batch] for batch in batches)
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    converter.inference_input_type = converter.inference_output_type = tf.int8
+    return converter
+
+
 def quantise(network: keras.Model, calibration: Features) -> bytes:
     """The input's quantisation is the front end's own, so features go in as they are."""
     features = keras.Input(batch_shape=(1, *network.input_shape[1:]), name="features")
@@ -24,11 +36,7 @@ def quantise(network: keras.Model, calibration: Features) -> bytes:
     calibration = calibration.copy()
     calibration[0, 0, :2] = -128, 127
 
-    converter = tf.lite.TFLiteConverter.from_keras_model(model)
-    converter.optimizations = [tf.lite.Optimize.DEFAULT]
-    converter.representative_dataset = lambda: ([dequantise(one[None])] for one in calibration)
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-    converter.inference_input_type = converter.inference_output_type = tf.int8
+    converter = int8_converter(model, [dequantise(one[None]) for one in calibration])
     # Older releases of TFLM, which people's other boards run, lack per-channel dense layers.
     converter._experimental_disable_per_channel_quantization_for_dense_layers = True
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings():
